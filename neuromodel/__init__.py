@@ -1,0 +1,1 @@
+"""A spiking model of how hippocampal replay composes memories for future behaviour."""

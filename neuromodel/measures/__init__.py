@@ -1,0 +1,1 @@
+"""Pure functions from spikes and behaviour to results."""

@@ -1,0 +1,1 @@
+"""Replay planners: what an agent imagines doing."""

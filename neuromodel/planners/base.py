@@ -1,0 +1,29 @@
+"""The interface between an experiment and a replay planner."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuromodel.arrays import Floats
+from neuromodel.world.arena import Arena
+
+
+@dataclass(frozen=True, eq=False)
+class ReplayRequest:
+    """What a planner may know: the arena and the past, never the probes to come. Metres."""
+
+    arena: Arena
+    start: Floats
+    steps: int
+    step_length: float
+    goal: Floats | None
+    """Where the goal is, once the agent has found it."""
+    walked: Floats
+    """The path walked so far, shape (n, 2)."""
+    replayed: tuple[Floats, ...]
+    """The paths of earlier replays."""
+
+
+Planner = Callable[[ReplayRequest, np.random.Generator], Floats]
+"""Returns the imagined path: at most ``steps + 1`` points, the first of them ``start``."""

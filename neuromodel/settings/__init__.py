@@ -1,0 +1,1 @@
+"""Typed, bounded settings: the one place where a default is written."""

@@ -1,0 +1,1 @@
+"""Arenas, the objects in them, and paths through them."""
