@@ -1,0 +1,106 @@
+"""How hard to push each sheet for a wanted speed, measured from the sheet's own response."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import brian2 as b2
+import numpy as np
+
+from neuromodel.arrays import Floats
+from neuromodel.cache import cache_folder
+from neuromodel.circuit import sheets as sheet_model
+from neuromodel.circuit.compiler import preferences
+from neuromodel.circuit.engine import Engine
+from neuromodel.circuit.neurons import Parts
+from neuromodel.errors import NeuromodelError
+from neuromodel.files import writing
+from neuromodel.progress import Progress
+from neuromodel.settings.circuit import CircuitSettings
+from neuromodel.torus import Torus
+
+# Beyond the last push the response flattens, and then the bump breaks up.
+PUSHES = np.array([0.008, 0.02, 0.05, 0.1, 0.15, 0.19, 0.225])
+HEADINGS = np.radians([10, 55, 100, 145])
+SAMPLE = 0.005
+DURATIONS = {False: 4.0, True: 0.6}
+
+
+@dataclass(frozen=True)
+class SpeedCurve:
+    """The bump's speed in m/s at each of ``PUSHES``, while behaving and in replay."""
+
+    behaving: Floats
+    replaying: Floats
+
+
+def speed_curves(settings: CircuitSettings, tori: Sequence[Torus], progress: Progress) -> list[SpeedCurve]:
+    """One curve for each torus, from the cache if these sheets have been measured before."""
+    factorised = settings.sheets.model_copy(update={"synapses": "factorised"})
+    settings = settings.model_copy(update={"sheets": factorised})
+    key = settings.model_dump_json(include={"time_step", "theta", "membrane", "sheets"})
+    key += sheet_model.CELLS + sheet_model.INPUTS
+    curves = []
+    for done, torus in enumerate(tori):
+        path = cache_folder() / "speeds" / f"{hashlib.sha256(f'{key}{torus}'.encode()).hexdigest()[:24]}.npy"
+        if not path.exists():
+            speeds = _measure(settings, torus, progress)
+            with writing(path, overwrite=True) as draft, draft.open("wb") as file:
+                np.save(file, speeds)
+            progress("Calibrating the attractors", done + 1, len(tori))
+        curves.append(SpeedCurve(*np.load(path)))
+    return curves
+
+
+def _measure(settings: CircuitSettings, torus: Torus, progress: Progress) -> Floats:
+    headings = np.tile(np.column_stack([np.cos(HEADINGS), np.sin(HEADINGS)]), (len(PUSHES), 1))
+    pushes = np.repeat(PUSHES, len(HEADINGS))[:, None] * headings
+    parts = Parts.create(settings, seed=0)
+    with preferences("numpy"):
+        sheets = sheet_model.Sheets(parts, [torus] * len(pushes))
+    engine = Engine(b2.Network(sheets.objects), parts.clock, progress)
+    steps = round(SAMPLE / settings.time_step)
+    sheets.set("enabled", 1)
+    sheets.set("excited", 1)
+    sheets.draw(0 * pushes, np.full(len(pushes), 2.0))
+    engine.step(100 * steps)
+    sheets.draw(0 * pushes, np.zeros(len(pushes)))
+    sheets.push(pushes)
+
+    speeds = []
+    for replaying, duration in DURATIONS.items():
+        sheets.set("replaying", replaying)
+        sheets.set("theta_on", not replaying)
+        engine.step(round(duration / 8 / settings.time_step))
+        times = np.arange(0, duration, SAMPLE)
+        angles = []
+        for _ in times:
+            engine.step(steps)
+            angles.append(np.angle(sheets.readout()))
+        travelled = (torus.displacement(np.unwrap(angles, axis=0)) * headings).sum(axis=-1)
+        speeds.append(np.polyfit(times, travelled, 1)[0].reshape(len(PUSHES), -1).mean(axis=1))
+    if not (np.diff(speeds, prepend=0) > 0).all():
+        raise NeuromodelError(
+            f"With these 'circuit.sheets' and 'circuit.membrane' settings, a sheet of period {torus.period:.2f} m "
+            "holds no bump whose speed grows with its input. Move them nearer to their defaults."
+        )
+    return np.array(speeds)
+
+
+class VelocityInput:
+    """Turns each sheet's displacement into a push. What exceeds its top speed is owed, and paid in later steps."""
+
+    def __init__(self, speeds: Sequence[Floats], tick: float) -> None:
+        self._strides = np.pad(speeds, ((0, 0), (1, 0))) * tick
+        self._pushes = np.pad(PUSHES, (1, 0))
+        self.owed = np.zeros((len(speeds), 2))
+
+    def push(self, displacements: Floats) -> Floats:
+        self.owed += displacements
+        distance = np.hypot(*self.owed.T)
+        direction = self.owed / np.maximum(distance, 1e-12)[:, None]
+        self.owed = direction * np.maximum(distance - self._strides[:, -1], 0)[:, None]
+        pushes = [
+            np.interp(d, strides, self._pushes) for d, strides in zip(distance, self._strides, strict=True)
+        ]
+        return direction * np.array(pushes)[:, None]

@@ -1,0 +1,114 @@
+"""Steps a Brian2 network from outside, so that the world can answer it every few milliseconds.
+
+``Network.run`` prepares every object anew at each call, swallows Ctrl-C, and cannot switch an object off
+while it runs. This loop runs the same objects in the same order.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import brian2 as b2
+import numpy as np
+from brian2.core.variables import ArrayVariable
+from brian2.groups.neurongroup import Resetter
+from brian2.synapses.synapses import SynapticPathway
+
+from neuromodel.arrays import Ints
+from neuromodel.circuit.compiler import compile_network
+from neuromodel.circuit.neurons import array
+from neuromodel.errors import NeuromodelError
+from neuromodel.progress import Progress, silent
+
+ALWAYS = np.ones(1, dtype=np.int32)
+
+
+class Engine:
+    def __init__(self, network: b2.Network, clock: b2.Clock, progress: Progress = silent) -> None:
+        compile_network(network, progress)
+        self.network, self.clock = network, clock
+        self._timestep, self._t, self._dt = array(clock, "timestep"), array(clock, "t"), float(clock.dt)
+        self._schedule = [
+            (obj, self._runner(obj), _trigger(obj))
+            for obj in network.sorted_objects
+            if obj.code_objects or isinstance(obj, b2.NetworkOperation)
+        ]
+        self._spikes: dict[str, tuple[Ints, list[int], list[Ints]]] = {}
+        self.replan()
+
+    def replan(self) -> None:
+        """Take up changes to the objects' ``active`` attributes."""
+        self._plan = [(run, trigger) for obj, run, trigger in self._schedule if obj.active]
+
+    def watch(self, group: b2.NeuronGroup) -> None:
+        """Collect a group's spikes until they are taken."""
+        self._spikes[group.name] = (array(group, "_spikespace"), [], [])
+
+    def take_spikes(self, group: b2.NeuronGroup) -> tuple[Ints, Ints]:
+        """The step and cell of each spike since the last call."""
+        _, steps, cells = self._spikes[group.name]
+        self.watch(group)
+        counts = np.array([len(batch) for batch in cells], dtype=int)
+        return np.repeat(np.array(steps, dtype=int), counts), np.concatenate([np.zeros(0, np.int32), *cells])
+
+    def step(self, steps: int) -> None:
+        first = int(self._timestep[0])
+        watched = tuple(self._spikes.values())
+        for step in range(first, first + steps):
+            for run, trigger in self._plan:
+                if trigger[-1]:
+                    run()
+            for space, times, cells in watched:
+                if count := space[-1]:
+                    times.append(step)
+                    cells.append(space[:count].copy())
+            self.set_step(step + 1)
+
+    def set_step(self, step: int) -> None:
+        self._timestep[0] = step
+        self._t[0] = self.network.t_ = step * self._dt
+
+    def state(self) -> dict[str, Any]:
+        """A copy of every variable that can change. With no synaptic delays, no spike is ever in flight."""
+        return {name: values.copy() for name, values in self._variables()} | {"step": self._timestep.copy()}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        for name, values in self._variables():
+            values[:] = state[name]
+        self.set_step(int(state["step"][0]))
+
+    def _variables(self) -> Iterator[tuple[str, Any]]:
+        for obj in self.network.sorted_objects:
+            if isinstance(obj, b2.NeuronGroup | b2.Synapses):
+                for name, variable in obj.variables.items():
+                    changes = isinstance(variable, ArrayVariable) and not (
+                        variable.constant or variable.read_only
+                    )
+                    if changes and variable.owner.name == obj.name and not name.startswith("_"):
+                        yield f"{obj.name}.{name}", variable.get_value()
+
+    def _runner(self, obj: b2.BrianObject) -> Callable[[], None]:
+        """Runs an object; one on a slower clock, such as a user's monitor, only when it is due."""
+        if obj.clock is self.clock:
+            return obj.run
+        every = round(float(obj.clock.dt) / self._dt, 6)
+        if every % 1:
+            raise NeuromodelError(
+                f"'{obj.name}' has a time step of {obj.clock.dt}. Give it a multiple of the circuit's, {self.clock.dt}."
+            )
+        timestep, t = array(obj.clock, "timestep"), array(obj.clock, "t")
+
+        def run_when_due() -> None:
+            if self._timestep[0] % every == 0:
+                timestep[0], t[0] = self._timestep[0] // every, self._t[0]
+                obj.run()
+
+        return run_when_due
+
+
+def _trigger(obj: b2.BrianObject) -> Ints:
+    """An array whose last entry is zero whenever the object has nothing to do: Brian2 keeps spike counts there."""
+    if isinstance(obj, Resetter):
+        return array(obj.group, f"_{obj.event}space")
+    if isinstance(obj, SynapticPathway) and not array(obj, "delay").any():
+        return array(obj.source, f"_{obj.event}space")
+    return ALWAYS

@@ -1,0 +1,42 @@
+"""The circuit diagram.
+
+self-motion, position cue ──> grid sheets ─────────────────────┐
+                                                               ├─> conjunctive layer <─> memory
+self-motion, object sense ──> vector sheets ─> vector cells ───┘                           │
+                                  ^                 └─> motor ring ─> heading              │
+                                  └──────────────────── recall cells <─────────────────────┘
+"""
+
+import brian2 as b2
+import numpy as np
+
+from neuromodel.arrays import Floats
+from neuromodel.circuit.conjunctive import ConjunctiveLayer
+from neuromodel.circuit.memory import Memory
+from neuromodel.circuit.motor import Motor
+from neuromodel.circuit.neurons import Parts
+from neuromodel.circuit.sheets import Sheets
+from neuromodel.circuit.vector_cells import VectorCells
+from neuromodel.settings.circuit import CircuitSettings
+from neuromodel.torus import Torus
+
+
+class Circuit:
+    """Every Brian2 object of the agent. ``reach`` is the arena's size: the longest vector along each axis."""
+
+    def __init__(self, settings: CircuitSettings, seed: int, objects: int, reach: Floats) -> None:
+        parts = Parts.create(settings, seed)
+        grid = settings.grid
+        modules = [
+            Torus(grid.spacing * grid.ratio**module, np.radians(grid.rotation * module))
+            for module in range(grid.modules)
+        ]
+        self.clock = parts.clock
+        self.sheets = Sheets(parts, modules + [Torus(settings.vector.period * float(reach.max()))] * objects)
+        self.vector_cells = VectorCells(parts, self.sheets, objects, reach)
+        self.conjunctive = ConjunctiveLayer(parts, self.sheets, self.vector_cells, reach)
+        self.memory = Memory(parts, self.sheets, self.conjunctive)
+        self.motor = Motor(parts, self.vector_cells)
+        parts_downstream = (self.vector_cells, self.conjunctive, self.memory, self.motor)
+        self.downstream = [obj for part in parts_downstream for obj in part.objects]
+        self.network = b2.Network(self.sheets.objects, self.downstream)

@@ -1,0 +1,219 @@
+"""Continuous attractors: the grid modules and one vector integrator for each object.
+
+Recurrence is purely inhibitory and spares cells of like phase, so tonic excitation leaves one bump. Each
+cell's output is shifted along its preferred direction; exciting one direction more moves the bump.
+"""
+
+from collections.abc import Sequence
+
+import brian2 as b2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neuromodel.arrays import Floats
+from neuromodel.circuit import modes
+from neuromodel.circuit.modes import TUNED, each, total
+from neuromodel.circuit.neurons import Parts, array, link
+from neuromodel.seeds import stream
+from neuromodel.torus import Torus, square_lattice, waves
+
+CELLS = f"""
+g_exc = tonic + tonic_x*direction_x + tonic_y*direction_y : siemens
+g_inh = (net_inhibition + abs(net_inhibition)) * 0.5 : siemens
+net_inhibition = g_explicit + inhibition0 + {total("inhibition@*phase@")} : siemens
+tonic : siemens (linked)
+tonic_x : siemens (linked)
+tonic_y : siemens (linked)
+{each("inhibition@ : siemens (linked)")}
+{each("phase@ : 1 (linked)", TUNED)}
+direction_x : 1 (linked)
+direction_y : 1 (linked)
+row : integer (constant)
+column : integer (constant)
+"""
+
+TUNING = each("phase@ : 1 (constant)", TUNED) + "direction_x : 1 (constant)\ndirection_y : 1 (constant)"
+
+# Slow synapses integrate walking with little drift; fast ones keep up with replay. The slow ones hold still
+# meanwhile, and so bring the bump back afterwards.
+RECURRENCE = """
+dslow@/dt = -slow@ * ((1 - replaying)/tau_slow + (1 - enabled)/tau_clear) : Hz
+dfast@/dt = -fast@ / tau_fast : Hz
+recurrent@ = replaying*fast@ + (1 - replaying)*slow@ : Hz
+"""
+JUMPS = """
+slow_jump = (1 - replaying_post) / (n_cells * tau_slow_post)
+fast_jump = 1 / (n_cells * tau_fast_post)
+"""
+TRANSMIT = """
+slow@_post += slow_jump * output@
+fast@_post += fast_jump * output@
+"""
+
+INPUTS = f"""
+{each(RECURRENCE)}
+{each("dreadout@/dt = -readout@ / tau_readout : Hz")}
+{each("drecalled@/dt = -recalled@ / tau_recalled : 1")}
+
+# A vector sheet excites itself once it fires, so it stays silent until the sense or a recall ignites it.
+ignition = clip(2*excited + slow0/sustaining_rate + recalled0 - 1, 0, 1) : 1
+rhythm = 1 + theta_depth*theta_on*sin(2*pi*theta*t) : 1
+tonic = enabled * ignition * rhythm * (replaying*replay_drive + (1 - replaying)*drive) : siemens (constant over dt)
+tonic_x = tonic * push_x : siemens (constant over dt)
+tonic_y = tonic * push_y : siemens (constant over dt)
+
+# The senses and recall draw the bump by relieving inhibition around the phase that they signal.
+inhibition0 = uniform_weight*recurrent0 : siemens (constant over dt)
+{each("pull@ = sensed@ + recall_pull*recalled@/(recalled0 + 1) : Hz", TUNED)}
+{each("inhibition@ = -tuned_weight*recurrent@ - bump_depth*tau_slow*pull@ : siemens (constant over dt)", TUNED)}
+
+{each("sensed@ : Hz", TUNED)}
+push_x : 1
+push_y : 1
+enabled : 1
+excited : 1
+recall_pull : Hz (shared)
+replaying : 1 (shared)
+theta_on : 1 (shared)
+tau_slow : second (constant)
+tau_fast : second (constant)
+"""
+
+# With explicit synapses each cell integrates its own recurrent input, under the same equations.
+EXPLICIT = (
+    RECURRENCE.replace("@", "")
+    + """
+g_explicit = weight_unit * recurrent : siemens
+replaying : 1 (linked)
+enabled : 1 (linked)
+tau_slow : second (linked)
+tau_fast : second (linked)
+"""
+)
+
+SENSED = modes.names("sensed", TUNED)
+DIRECTIONS = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
+# At the largest safe push, a bump moves about this many periods in one synaptic time constant.
+SLOW_STRIDE, FAST_STRIDE = 0.085, 0.068
+# The amplitude of a bump's own tuned inhibition, in leak conductances. It turns a pull in 1/s into an input.
+BUMP_DEPTH = 0.45
+# A silenced sheet forgets its bump this fast, however slow its synapses.
+TAU_CLEAR = 20 * b2.ms
+
+
+class Sheets:
+    """Any number of attractors, one for each torus, in a single group of cells."""
+
+    def __init__(self, parts: Parts, tori: Sequence[Torus]) -> None:
+        settings = parts.settings.sheets
+        self.tori = tuple(tori)
+        self.size = 4 * settings.side**2
+        lattice = square_lattice(np.arange(settings.side) / settings.side)
+        # Two lattices, half a step apart, leave a smoother landscape than one.
+        self.phases = np.vstack([lattice, lattice + np.array([0.5 / settings.side, 0])] * 2)
+        self.directions = np.repeat(DIRECTIONS, settings.side**2, axis=0)
+        sheet = np.repeat(np.arange(len(tori)), self.size)
+        own = np.tile(waves(self.phases), (len(tori), 1))
+        shifted = own * np.exp(
+            1j * settings.shift * np.vstack([self.directions @ t.directions.T for t in tori])
+        )
+
+        factorised = settings.synapses == "factorised"
+        weight_unit = parts.g_leak * settings.membrane_time * b2.second
+        self.inputs = parts.pool(
+            "sheet_inputs",
+            len(tori),
+            INPUTS,
+            uniform_weight=factorised * settings.uniform_weight * weight_unit,
+            tuned_weight=factorised * settings.tuned_weight * weight_unit,
+            bump_depth=BUMP_DEPTH * parts.g_leak,
+            drive=settings.drive * parts.g_leak,
+            replay_drive=settings.replay_drive * parts.g_leak,
+            theta=parts.settings.theta * b2.Hz,
+            theta_depth=settings.theta_depth,
+            tau_readout=settings.readout_time * b2.second,
+            tau_recalled=parts.settings.memory.output_time * b2.second,
+            sustaining_rate=1 * b2.Hz,
+            tau_clear=TAU_CLEAR,
+        )
+        periods = np.array([torus.period for torus in tori])
+        self.inputs.tau_slow_ = SLOW_STRIDE * periods / settings.design_speed
+        self.inputs.tau_fast_ = FAST_STRIDE * periods / settings.replay_design_speed
+
+        self.cells = parts.cells(
+            "sheets",
+            len(sheet),
+            CELLS + ("g_explicit = 0*nS : siemens" if factorised else EXPLICIT),
+            settings.membrane_time,
+            weight_unit=weight_unit,
+            tau_clear=TAU_CLEAR,
+        )
+        self.cells.row, self.cells.column = np.divmod(np.arange(len(sheet)), self.size)
+        tuning = parts.pool("sheet_tuning", self.size, TUNING)
+        tuning.direction_x, tuning.direction_y = self.directions.T
+        modes.assign(tuning, "phase", waves(self.phases))
+        link(self.cells, tuning, "column", "direction_x", "direction_y", *modes.names("phase", TUNED))
+        link(self.cells, self.inputs, "row", "tonic", "tonic_x", "tonic_y", *modes.names("inhibition"))
+
+        constants = {"n_cells": self.size, "readout_jump": b2.Hz / (self.size * settings.readout_time)}
+        outputs = parts.synapses(
+            "sheet_outputs",
+            self.cells,
+            self.inputs,
+            np.arange(len(sheet)),
+            sheet,
+            model=each("output@ : 1 (constant)\nunshifted@ : 1 (constant)", TUNED),
+            on_pre=JUMPS + each(TRANSMIT) + each("readout@_post += readout_jump * unshifted@"),
+            namespace={**constants, "output0": 1.0, "unshifted0": 1.0},
+        )
+        modes.assign(outputs, "output", shifted)
+        modes.assign(outputs, "unshifted", own)
+        self.objects = [self.inputs, tuning, self.cells, outputs]
+
+        if not factorised:
+            self.cells.replaying = b2.linked_var(self.inputs, "replaying")
+            link(self.cells, self.inputs, "row", "enabled", "tau_slow", "tau_fast")
+            source, target = (
+                np.repeat(np.arange(len(sheet)), self.size),
+                (sheet[:, None] * self.size + np.arange(self.size)).ravel(),
+            )
+            overlap = (shifted @ waves(self.phases).conj().T).real
+            weights = settings.uniform_weight - settings.tuned_weight * overlap.ravel()
+            if settings.synapses == "shuffled":
+                stream(parts.seed, "shuffled weights").shuffle(weights)
+            explicit = parts.synapses(
+                "sheet_recurrence",
+                self.cells,
+                self.cells,
+                source,
+                target,
+                model="output : 1 (constant)",
+                on_pre=JUMPS + TRANSMIT.replace("@", ""),
+                namespace=constants,
+            )
+            explicit.output = weights
+            self.objects.append(explicit)
+
+        self._live = {name: array(self.inputs, name) for name in self.inputs.equations.parameter_names}
+        self._wave_vectors = np.array([2 * np.pi * torus.directions / torus.wavelength for torus in tori])
+
+    def set(self, name: str, values: ArrayLike) -> None:
+        """Set one of the parameters in ``INPUTS``, in SI units."""
+        self._live[name][:] = values
+
+    def push(self, pushes: Floats) -> None:
+        """Favour the cells that prefer one direction, by one vector for each sheet."""
+        self.set("push_x", pushes[:, 0])
+        self.set("push_y", pushes[:, 1])
+
+    def draw(self, points: Floats, pulls: Floats) -> None:
+        """Draw each bump towards a point, at a rate in 1/s."""
+        angles = (self._wave_vectors @ points[:, :, None])[..., 0]
+        tuned = pulls[:, None] * modes.components(np.exp(1j * angles))
+        for name, values in zip(SENSED, tuned.T, strict=True):
+            self.set(name, values)
+
+    def readout(self) -> Floats:
+        """The three waves of each sheet's recent spikes, as complex rates."""
+        tuned = np.column_stack([array(self.inputs, name) for name in modes.names("readout", TUNED)])
+        return tuned[:, :3] + 1j * tuned[:, 3:]

@@ -1,0 +1,49 @@
+"""Object-vector cells: each reads the broad bump of an object's attractor, and competition leaves it one field."""
+
+import brian2 as b2
+import numpy as np
+
+from neuromodel.arrays import Floats
+from neuromodel.circuit import modes
+from neuromodel.circuit.modes import TUNED, each, total
+from neuromodel.circuit.neurons import Parts, link, rectified
+from neuromodel.circuit.sheets import Sheets
+from neuromodel.torus import square_lattice, waves
+
+EQUATIONS = f"""
+dendrite = gain*({total("readout@*phase@")}*(1.0/3) - feedforward*readout0) - feedback*population : siemens
+g_exc = {rectified("dendrite")} : siemens
+g_inh = 0*nS : siemens
+{each("readout@ : Hz (linked)")}
+population : 1 (linked)
+{each("phase@ : 1 (constant)", TUNED)}
+sheet : integer (constant)
+channel : integer (constant)
+"""
+
+
+def vector_lattice(side: int, reach: Floats) -> Floats:
+    """``side`` x ``side`` vectors that cover ±``reach``."""
+    return square_lattice(np.linspace(-1, 1, side)) * reach
+
+
+class VectorCells:
+    """One block of cells for each object, whose attractors are the last ``objects`` of the sheets."""
+
+    def __init__(self, parts: Parts, sheets: Sheets, objects: int, reach: Floats) -> None:
+        settings = parts.settings.vector
+        self.vectors = vector_lattice(settings.side, 1.1 * reach)
+        self.size = len(self.vectors)
+        self.cells = parts.cells(
+            "vector_cells",
+            objects * self.size,
+            EQUATIONS,
+            settings.membrane_time,
+            gain=settings.gain * parts.g_leak * b2.second,
+            feedforward=settings.feedforward,
+            feedback=settings.feedback * parts.g_leak,
+        )
+        self.cells.sheet = np.repeat(np.arange(len(sheets.tori))[-objects:], self.size)
+        modes.assign(self.cells, "phase", np.tile(waves(sheets.tori[-1].phases(self.vectors)), (objects, 1)))
+        link(self.cells, sheets.inputs, "sheet", *modes.names("readout"))
+        self.objects = [self.cells]

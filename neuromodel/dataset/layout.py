@@ -1,0 +1,23 @@
+"""What the writer and the reader agree on."""
+
+FORMAT = "neuromodel"
+FORMAT_VERSION = 1
+
+UNITS = {
+    "s": ("time", "start", "stop", "spike_times", "replay_time"),
+    "m": (
+        "position",
+        "goal",
+        "walls",
+        "bounds",
+        "replay_position",
+        "replay_vector_position",
+        "vector",
+        "channel_vector",
+        "spacing",
+    ),
+    "cycle": ("phase",),
+    "rad": ("orientation",),
+}
+UNIT_OF = {name: unit for unit, names in UNITS.items() for name in names}
+"""The unit of each physical quantity, by the last part of its path."""

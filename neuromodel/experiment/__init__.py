@@ -1,0 +1,1 @@
+"""Runs a list of phases, step by step, with any agent."""

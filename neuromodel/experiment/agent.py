@@ -1,0 +1,73 @@
+"""All that passes between the world and an agent. No other truth about the world can reach it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, Protocol
+
+from neuromodel.arrays import Floats, Ints
+from neuromodel.progress import Progress
+from neuromodel.recording import Population
+
+
+class Mode(Enum):
+    """What the animal is doing."""
+
+    EXPLORE = auto()
+    """Led along a path, learning and recalling."""
+    NAVIGATE = auto()
+    """Heading for the goal, recalling but not learning."""
+    REST = auto()
+    """Still, neither learning nor recalling."""
+    LIFTED = auto()
+    """In the experimenter's hand, where it loses its bearings."""
+    REPLAY_ONSET = auto()
+    """A replay has begun from where the animal is, but does not move or learn yet."""
+    REPLAY = auto()
+    """Imagining motion, and learning from it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Senses:
+    """What an animal has in one step. Metres."""
+
+    grid_motion: Floats
+    """The displacement, felt or imagined, that reaches the code for position."""
+    vector_motion: Floats
+    """The displacement that reaches the codes for objects. It differs only by noise, or in scrambled replay."""
+    position_cue: Floats | None = None
+    """A weak hint of position, absent in replay."""
+    objects: Mapping[int, Floats] = field(default_factory=dict)
+    """For each object within sensing range, its position minus the animal's. The goal is object 0."""
+
+
+class Agent(Protocol):
+    """Built from an ``Experiment`` and the arena's size; it may read the controls and its own settings."""
+
+    tick: float
+    """Seconds of behaviour in one step. An imagined step is always 10 ms of replay."""
+    step_time: float
+    """Seconds by which one step advances the dataset's clock."""
+    backend: str
+    """What does the computing, for the dataset."""
+    populations: tuple[Population, ...]
+
+    def prepare(self, progress: Progress) -> None:
+        """Do any slow set-up."""
+
+    def start(self, position_cue: Floats) -> None:
+        """Take bearings before the clock starts."""
+
+    def step(self, senses: Senses, mode: Mode, silenced: frozenset[str]) -> Floats | None:
+        """Take in one step, with the named populations held silent, and so cleared.
+
+        When navigating, return a unit heading, or None to stand still.
+        """
+
+    def take_spikes(self) -> dict[str, tuple[Floats, Ints]]:
+        """For each population, the times and cell ids of its spikes since the last call."""
+
+    def state(self) -> dict[str, Any]:
+        """Plain arrays, from which ``restore`` continues exactly."""
+
+    def restore(self, state: Mapping[str, Any]) -> None: ...

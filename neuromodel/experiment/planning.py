@@ -1,0 +1,44 @@
+"""Finds a replay planner by name, asks it for a path, and checks the answer."""
+
+from pkgutil import resolve_name
+
+import numpy as np
+
+from neuromodel.arrays import Floats
+from neuromodel.errors import NeuromodelError, suggest
+from neuromodel.experiment.stage import Stage
+from neuromodel.planners import PLANNERS, Planner, ReplayRequest
+
+IMAGINED_STEP = 0.01
+"""Seconds of replay in one imagined step."""
+
+
+def find_planner(name: str) -> Planner:
+    if ":" not in name:
+        if name.lower() not in PLANNERS:
+            raise NeuromodelError(
+                f"'replay.planner' is '{name}', which is unknown. {suggest(name, PLANNERS)}"
+            )
+        return PLANNERS[name.lower()]
+    try:
+        return resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise NeuromodelError(
+            f"'replay.planner' is '{name}', which cannot be imported: {error}. Put its folder on PYTHONPATH."
+        ) from None
+
+
+def plan_replay(planner: Planner, stage: Stage, walked: Floats, steps: int, speed: float) -> Floats:
+    scene, now = stage.scene, stage.now
+    goal = scene.objects[0] if now.goal_found else None
+    request = ReplayRequest(
+        scene.arena, now.position, steps, speed * IMAGINED_STEP, goal, walked, tuple(now.replayed)
+    )
+    path = np.asarray(planner(request, stage.rng), dtype=float)
+    shaped = path.ndim == 2 and path.shape[1] == 2 and 1 <= len(path) <= steps + 1
+    if not (shaped and np.isfinite(path).all() and np.allclose(path[0], now.position)):
+        raise NeuromodelError(
+            f"The replay planner returned an array of shape {path.shape}. It must be at most {steps + 1} finite "
+            f"points, the first of them the request's start, {now.position.tolist()}."
+        )
+    return path

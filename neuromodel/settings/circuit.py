@@ -1,0 +1,193 @@
+"""Settings of the spiking circuit, in SI units. Conductances are in units of the leak conductance."""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from neuromodel.settings.base import Section
+
+
+class Membrane(Section):
+    """The leaky integrate-and-fire membrane that all cells share. Textbook cortical values."""
+
+    leak: float = Field(10e-9, ge=1e-9, le=1e-7)
+    """Leak conductance, S."""
+    rest: float = Field(-0.065, ge=-0.08, le=-0.056)
+    """Resting potential, V."""
+    threshold: float = Field(-0.050, ge=-0.055, le=-0.04)
+    """Spike threshold, V."""
+    reset: float = Field(-0.062, ge=-0.08, le=-0.056)
+    """Mean potential after a spike, V."""
+    reset_noise: float = Field(0.0025, ge=0, le=0.006)
+    """SD of the potential after a spike, V: the circuit's only noise. Tuned."""
+    excitatory_reversal: float = Field(0.0, ge=-0.02, le=0.02)
+    """Reversal potential of excitation, V."""
+    inhibitory_reversal: float = Field(-0.080, ge=-0.1, le=-0.06)
+    """Reversal potential of inhibition, V."""
+
+
+class Sheets(Section):
+    """The continuous attractors behind grid and object-vector codes. Tuned."""
+
+    side: int = Field(24, ge=12, le=64)
+    """Phases along each side of the torus; a sheet has 4 x side² cells."""
+    membrane_time: float = Field(0.030, ge=0.01, le=0.1)
+    """Membrane time constant, s."""
+    uniform_weight: float = Field(10.0, ge=0, le=30)
+    """The part of recurrent inhibition that all pairs of cells share."""
+    tuned_weight: float = Field(3.0, ge=0, le=10)
+    """How much each of the three cosines spares cells of like phase."""
+    shift: float = Field(0.9, gt=0, le=1.5)
+    """Offset of a cell's output along its preferred direction, radians of phase."""
+    drive: float = Field(1.0, ge=0.5, le=3)
+    """Tonic excitation while behaving."""
+    replay_drive: float = Field(3.0, ge=0.5, le=5)
+    """Tonic excitation during replay."""
+    theta_depth: float = Field(0.08, ge=0, le=0.5)
+    """Theta modulation of the tonic excitation. It keeps a slow bump from sticking to the lattice of cells."""
+    design_speed: float = Field(0.9, ge=0.2, le=3)
+    """Running speed that the slow synapses are sized for, m/s. Drift grows with it."""
+    replay_design_speed: float = Field(8.0, ge=2, le=12)
+    """Replay speed that the fast synapses are sized for, m/s."""
+    readout_time: float = Field(0.010, ge=0.002, le=0.1)
+    """Decay of the synapses by which other populations read a sheet, s."""
+    synapses: Literal["factorised", "explicit", "shuffled"] = "factorised"
+    """The same weights as seven shared modes or one by one (slow), or one by one and shuffled, as a lesion."""
+
+
+class Grid(Section):
+    """The grid modules."""
+
+    modules: int = Field(4, ge=2, le=8)
+    """Number of modules."""
+    spacing: float = Field(0.4, ge=0.25, le=2)
+    """Peak-to-peak spacing of the finest module, m (Stensola et al. 2012)."""
+    ratio: float = Field(1.4, ge=1.1, le=2)
+    """Ratio of successive spacings (Stensola et al. 2012)."""
+    rotation: float = Field(15.0, ge=0, le=60)
+    """Angle between successive modules, degrees. Tuned, so that fewer places share a code."""
+    cue_pull: float = Field(2.0, ge=0, le=20)
+    """Rate at which the position cue draws a bump, 1/s. Tuned."""
+
+
+class Vector(Section):
+    """The object-vector attractor and the narrowly tuned cells that read it. Tuned."""
+
+    period: float = Field(3.0, ge=2.6, le=6)
+    """Period of the attractor's torus, in arena sides."""
+    sense_pull: float = Field(4.0, gt=0, le=20)
+    """Rate at which a sensed object draws the bump, 1/s."""
+    side: int = Field(45, ge=15, le=101)
+    """Object-vector cells along each side of the square of possible vectors."""
+    membrane_time: float = Field(0.020, ge=0.005, le=0.1)
+    """Membrane time constant of object-vector cells, s."""
+    gain: float = Field(1.2, gt=0, le=10)
+    """Excitation for each Hz of the sheet's tuned activity, s."""
+    feedforward: float = Field(0.55, ge=0, le=1)
+    """Share of the sheet's mean rate that feedforward inhibition subtracts."""
+    feedback: float = Field(0.2, ge=0, le=2)
+    """Inhibition that each object-vector spike gives the rest."""
+    feedback_time: float = Field(0.005, ge=0.002, le=0.05)
+    """Decay of that inhibition, s."""
+
+
+class Conjunctive(Section):
+    """The outer product of grid and vector channels. Tuned."""
+
+    grid_side: int = Field(5, ge=3, le=8)
+    """Grid channels along each side of a module's torus."""
+    vector_side: int = Field(15, ge=5, le=31)
+    """Vector channels along each side of the square of possible vectors."""
+    membrane_time: float = Field(0.015, ge=0.005, le=0.1)
+    """Membrane time constant, s."""
+    grid_time: float = Field(0.015, ge=0.002, le=0.1)
+    """Time constant of a grid channel, s. It gives the grid input the same lag as the vector input."""
+    grid_threshold: float = Field(0.25, ge=0, le=0.7)
+    """Match to the bump, from 0 to 1, above which a grid channel excites and below which it inhibits."""
+    vector_time: float = Field(0.010, ge=0.002, le=0.1)
+    """Decay of a vector channel's synapses, s."""
+    vector_width: float = Field(0.65, ge=0.2, le=2)
+    """SD of the pool of object-vector cells behind a channel, in channel spacings."""
+    drive: float = Field(2.5, ge=0, le=20)
+    """Excitation by coincident grid and vector input while behaving."""
+    replay_drive: float = Field(6.0, ge=0, le=20)
+    """The same during replay."""
+
+
+class Memory(Section):
+    """Plastic recurrent synapses among conjunctive cells, and recall through them. Tuned."""
+
+    trace_time: float = Field(0.020, ge=0.002, le=0.2)
+    """Decay of the presynaptic trace, s."""
+    trace_step: float = Field(0.7, gt=0, le=1)
+    """Share of the way to 1 that a spike moves the trace."""
+    prior_spikes: float = Field(4.0, ge=1, le=100)
+    """A cell's n-th encoding spike moves its weights by 1 / (n + prior_spikes) of the way to the trace."""
+    rule: str = "w += (presynaptic_trace - w) / (encoded_post + prior_spikes)"
+    """Brian2 code that runs at each postsynaptic spike during encoding."""
+    cue: float = Field(0.7, ge=0, le=5)
+    """Excitation by grid input alone during recall."""
+    veto: float = Field(3.0, ge=0, le=50)
+    """Inhibition during recall of cells whose module signals another phase."""
+    strength: float = Field(0.3, ge=0, le=5)
+    """Excitation by one spike through a synapse of weight 1."""
+    recurrent_time: float = Field(0.020, ge=0.002, le=0.2)
+    """Decay of recurrent excitation, s."""
+    ungated: float = Field(0.5, ge=0, le=1)
+    """Share of recurrent excitation that reaches a cell with no grid input, and so completes a pattern."""
+    channel_inhibition: float = Field(0.1, ge=0, le=5)
+    """Inhibition that a spike gives the cells of its own vector channel."""
+    channel_time: float = Field(0.030, ge=0.002, le=0.2)
+    """Decay of that inhibition, s."""
+    global_inhibition: float = Field(0.1, ge=0, le=5)
+    """Inhibition that a recall cell's spike gives the whole layer."""
+    output_time: float = Field(0.030, ge=0.002, le=0.2)
+    """Decay of that inhibition, and of the recall cells' input to the vector attractor, s."""
+    output_gain: float = Field(0.1, ge=0, le=5)
+    """Excitation of a recall cell by each spike in its channel beyond the background."""
+    output_background: float = Field(5.0, ge=0, le=100)
+    """That background, in recent spikes: what the grid cue draws from a channel that stores nothing."""
+    exploring_pull: float = Field(0.3, ge=0, le=10)
+    """Rate at which recall draws the vector bump while the agent explores and learns, 1/s."""
+    navigating_pull: float = Field(3.0, ge=0, le=10)
+    """The same while it heads for a goal, 1/s."""
+
+
+class Motor(Section):
+    """The ring of cells whose spikes set the heading. Tuned."""
+
+    size: int = Field(72, ge=8, le=720)
+    """Number of cells."""
+    membrane_time: float = Field(0.020, ge=0.005, le=0.1)
+    """Membrane time constant, s."""
+    drive: float = Field(0.305, ge=0, le=2)
+    """Tonic excitation. Just above threshold, so that an agent with no vector still moves."""
+    weight: float = Field(0.015, ge=0, le=1)
+    """Conductance from one spike of an object-vector cell that points the same or the opposite way."""
+    synapse_time: float = Field(0.020, ge=0.002, le=0.2)
+    """Decay of those synapses, s."""
+    muscle_time: float = Field(0.060, ge=0.01, le=1)
+    """Time over which spikes add up to a heading, s."""
+
+
+class CircuitSettings(Section):
+    """The spiking agent."""
+
+    time_step: float = Field(0.001, ge=0.0001, le=0.001)
+    """Integration step, s. It must divide 10 ms."""
+    theta: float = Field(8.0, ge=4, le=12)
+    """Frequency at which encoding and recall alternate, Hz (rodent theta)."""
+    membrane: Membrane = Membrane()
+    sheets: Sheets = Sheets()
+    grid: Grid = Grid()
+    vector: Vector = Vector()
+    conjunctive: Conjunctive = Conjunctive()
+    memory: Memory = Memory()
+    motor: Motor = Motor()
+
+    @field_validator("time_step")
+    @classmethod
+    def _divides_a_tick(cls, step: float) -> float:
+        if round(0.01 / step, 6) % 1:
+            raise ValueError(f"{step} s does not divide 10 ms. Try 0.001, 0.0005 or 0.00025")
+        return step

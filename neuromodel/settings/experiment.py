@@ -1,0 +1,102 @@
+"""Everything that defines a run."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from neuromodel.settings.base import Section
+from neuromodel.settings.circuit import CircuitSettings
+from neuromodel.settings.phases import MAX_DURATION, AnyPhase, Explore, Replay
+
+MAX_SIDE = 10.0
+"""The longest side of an arena, in metres."""
+
+Side = Annotated[float, Field(ge=0.3, le=MAX_SIDE)]
+Point = tuple[float, float]
+
+
+class World(Section):
+    """The arena and what is in it."""
+
+    size: tuple[Side, Side] | None = None
+    """Width and depth from (0, 0), m. By default 1 x 1, or the bounds of a trajectory that does not fit that."""
+    path: str | None = None
+    """What the agent follows: "rat" (Sargolini et al. 2006), "generated", or a trajectory file. By default the
+    rat's, if it is installed and fits the arena and the duration."""
+    speed: float = Field(0.2, ge=0.01, le=0.7)
+    """Mean speed of a generated path, m/s."""
+    goal: Point | None = None
+    """Position of the goal, m. By default it is drawn from the seed."""
+    landmarks: tuple[Point, ...] = Field((), max_length=7)
+    """Positions of further objects, m. Each has its own vector population and memory."""
+
+    @property
+    def object_names(self) -> list[str]:
+        return ["goal", *(f"landmark{number}" for number in range(1, len(self.landmarks) + 1))]
+
+
+class SenseSettings(Section):
+    """What the agent perceives."""
+
+    object_range: float = Field(0.05, ge=0.01, le=0.5)
+    """Distance within which an object is sensed, and the goal counts as reached, m (Bakermans et al. 2023)."""
+    motion_noise: float = Field(0.0, ge=0, le=1)
+    """SD along each axis of the error in a metre of felt or imagined motion, m; grid and vector codes err apart."""
+
+
+class Controls(Section):
+    """Switches that each remove one mechanism."""
+
+    replay: bool = True
+    """false: the agent rests as long, without replay."""
+    plasticity: bool = True
+    """false: no weight changes."""
+    recurrence: bool = True
+    """false: the memory's recurrent synapses do not transmit."""
+    scramble: bool = False
+    """true: in replay, grid and vector populations get unrelated imagined moves."""
+    position_cue: bool = True
+    """false: after the start, self-motion is the grid cells' only input."""
+
+
+class Record(Section):
+    """What the dataset keeps. It changes no spike."""
+
+    sheet_cells: int = Field(400, ge=0, le=16_384)
+    """Cells sampled from each attractor sheet. Other populations are recorded whole."""
+
+
+class Experiment(Section):
+    """A world, an agent and a list of phases."""
+
+    name: str = Field("experiment", max_length=200)
+    """The title of the report."""
+    agent: Literal["spiking", "abstract"] = "spiking"
+    """The circuit, or the paper's abstract agent."""
+    seed: int = Field(0, ge=0, lt=2**63)
+    """Fixes the goal, the replays, the probes and the circuit's noise."""
+    duration: float | None = Field(None, ge=0.1, le=MAX_DURATION)
+    """Length of the path, s. By default all of a recorded path, or 600 s of a generated one."""
+    world: World = World()
+    senses: SenseSettings = SenseSettings()
+    controls: Controls = Controls()
+    record: Record = Record()
+    circuit: CircuitSettings = CircuitSettings()
+    phases: tuple[AnyPhase, ...] = Field((Explore(),), min_length=1, max_length=10_000)
+
+    @property
+    def attractor_names(self) -> list[str]:
+        """The populations that a phase can silence."""
+        grids = [f"grid_{module}" for module in range(self.circuit.grid.modules)]
+        return grids + [f"{name}_vector" for name in self.world.object_names]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        top = self.circuit.sheets.replay_design_speed
+        for phase in self.phases:
+            if isinstance(phase, Replay) and phase.speed > top:
+                raise ValueError(
+                    f"'replay.speed' is {phase.speed} m/s, but the attractors follow at most {top} m/s. "
+                    "Raise 'circuit.sheets.replay_design_speed' too"
+                )
+        return self

@@ -1,0 +1,127 @@
+"""Experiments from presets, TOML files and KEY=VALUE overrides, with errors that name the setting."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from neuromodel.errors import NeuromodelError, suggest
+from neuromodel.files import read_text
+from neuromodel.settings.experiment import Experiment
+from neuromodel.settings.phases import PHASES
+from neuromodel.settings.reference import setting_names
+
+PRESETS = {path.stem: path for path in sorted((Path(__file__).parents[1] / "presets").glob("*.toml"))}
+MAX_BYTES = 5_000_000
+NAMED_PATHS = ("rat", "generated")
+KEYWORDS = ("agent", "kind", "synapses")
+
+
+def load_experiment(source: str | Path | Experiment, settings: Mapping[str, Any] | None = None) -> Experiment:
+    """A preset or TOML file, changed by dotted ``settings`` such as ``{"controls.replay": False}``.
+
+    A key that starts with a kind of phase, such as ``replay.count``, applies to every phase of that kind;
+    ``phases.0.time`` applies to one.
+    """
+    table = _plain(source) if isinstance(source, Experiment) else _read(source)
+    # In a file, a table named after a kind of phase means the same as the dotted keys.
+    by_kind = {kind: table.pop(kind) for kind in PHASES if isinstance(table.get(kind), dict)}
+    changes = {f"{kind}.{key}": value for kind, keys in by_kind.items() for key, value in keys.items()}
+    for key, value in (changes | _normalised(dict(settings or {}))).items():
+        _override(table, key, value)
+    try:
+        return Experiment.model_validate(_normalised(table))
+    except ValidationError as error:
+        faults = [fault for fault in error.errors() if fault["type"] != "too_short"] or error.errors()
+        raise NeuromodelError("\n".join(_explain(fault) for fault in faults[:10])) from None
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    """``KEY=VALUE``, where the value is TOML or else plain text."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise NeuromodelError(f"'{text}' is not a setting. Write KEY=VALUE, such as controls.replay=false.")
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key, value
+
+
+def to_toml(experiment: Experiment) -> str:
+    """Every setting, so that the text means the same whatever the defaults become."""
+    return tomli_w.dumps(_plain(experiment))
+
+
+def _plain(experiment: BaseModel) -> dict[str, Any]:
+    return experiment.model_dump(mode="json", exclude_none=True)
+
+
+def _read(source: str | Path) -> dict[str, Any]:
+    path = PRESETS.get(source.lower(), Path(source)) if isinstance(source, str) else source
+    if not path.is_file():
+        raise NeuromodelError(f"'{source}' is neither a file nor a preset. {suggest(str(source), PRESETS)}")
+    try:
+        table = _normalised(tomllib.loads(read_text(path, MAX_BYTES)))
+    except tomllib.TOMLDecodeError as error:
+        raise NeuromodelError(
+            f"{path} is not valid TOML: {error}. 'neuromodel init forage' prints an example."
+        ) from None
+    world = table.get("world")
+    if isinstance(world, dict) and isinstance(file := world.get("path"), str) and file not in NAMED_PATHS:
+        world["path"] = str(path.parent / file)
+    return {"name": path.stem} | table
+
+
+def _normalised(value: Any, key: str = "") -> Any:
+    """Keys and keywords in lower case, with underscores."""
+    if isinstance(value, dict):
+        names = [name.strip().lower().replace("-", "_") for name in value]
+        for name in {name for name in names if names.count(name) > 1}:
+            raise NeuromodelError(f"'{name}' is set twice, in different spellings. Keep one.")
+        return {name: _normalised(item, name) for name, item in zip(names, value.values(), strict=True)}
+    if isinstance(value, list):
+        return [_normalised(item) for item in value]
+    if isinstance(value, str) and (key in KEYWORDS or (key == "path" and value.lower() in NAMED_PATHS)):
+        return value.lower()
+    return value
+
+
+def _override(table: dict[str, Any], key: str, value: Any) -> None:
+    first, *rest = key.split(".")
+    try:
+        if first in PHASES and rest:
+            phases = table.setdefault("phases", _plain(Experiment())["phases"])
+            if not (matching := [phase for phase in phases if phase.get("kind") == first]):
+                raise NeuromodelError(f"'{key}' would have no effect: this experiment has no {first} phase.")
+            for phase in matching:
+                phase[".".join(rest)] = value
+            return
+        *parents, name = first, *rest
+        node: Any = table
+        for parent in parents:
+            node = node[int(parent)] if isinstance(node, list) else node.setdefault(parent, {})
+        node[name] = value
+    except (AttributeError, IndexError, TypeError, ValueError):
+        raise NeuromodelError(f"'{key}' is not a setting. {suggest(key, setting_names())}") from None
+
+
+def _explain(fault: ErrorDetails) -> str:
+    parts = [str(part) for part in fault["loc"]]
+    name = ".".join(parts[2:] if parts[:1] == ["phases"] and len(parts) > 2 else parts)
+    if fault["type"] == "extra_forbidden":
+        value = fault["input"]
+        while isinstance(value, dict) and value:
+            key, value = next(iter(value.items()))
+            name += f".{key}"
+        known = setting_names()
+        elsewhere = [other for other in known if other.split(".")[-1] == name.split(".")[-1]]
+        return f"'{name}' is not a setting. {suggest(name, elsewhere or known)}"
+    if fault["type"] == "value_error":
+        return f"{name}: {fault['ctx']['error']}.".removeprefix(": ")
+    if fault["type"] in ("union_tag_invalid", "union_tag_not_found"):
+        return f"'{name}' needs a known 'kind'. {suggest(str(fault['input'].get('kind', '')), PHASES)}"
+    return f"'{name}' is {fault['input']!r}. {fault['msg'].replace('Input', 'It')}."

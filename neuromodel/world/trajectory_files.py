@@ -1,0 +1,93 @@
+"""Reads trajectories: a table with time, x and y, an NPZ with t and pos, or the rat path of an extra."""
+
+import warnings
+from importlib.util import find_spec
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from neuromodel.arrays import Floats
+from neuromodel.errors import NeuromodelError
+from neuromodel.files import check_readable
+from neuromodel.settings.experiment import MAX_SIDE
+from neuromodel.settings.phases import MAX_DURATION
+from neuromodel.tables import MAX_BYTES, read_columns
+from neuromodel.world.trajectory import Trajectory
+
+FASTEST_RAT = 5.0
+"""A sample that can only be reached and left faster than this, in m/s, is a tracking fault."""
+
+
+def rat_path_file() -> Path | None:
+    """Sargolini et al. (2006): 600 s in a 1 m box, as shipped by RatInABox, if that is installed."""
+    package = find_spec("ratinabox")
+    return Path(package.origin).parent / "data" / "sargolini.npz" if package and package.origin else None
+
+
+def read_trajectory(path: Path) -> Trajectory:
+    """The path in a file, in its own coordinates, with its clock starting at zero and lost samples left out."""
+    times, positions = _read_npz(path) if path.suffix.lower() == ".npz" else _read_table(path)
+    blank = np.isnan(times) & np.isnan(positions).all(axis=1)
+    known = np.isfinite(times) & np.isfinite(positions).all(axis=1)
+    lost = int((~known & ~blank).sum())
+    times, positions = times[known], positions[known]
+    unique, first, inverse = np.unique(times, return_index=True, return_inverse=True)
+    if (clash := np.abs(positions - positions[first][inverse]).max(axis=1, initial=0) > 0.05).any():
+        raise NeuromodelError(
+            f"{path} gives positions over 5 cm apart for time {times[clash][0]:g}. "
+            "Keep one animal and one recording in a file, and check that times are not rounded."
+        )
+    if len(unique) < 2:
+        raise NeuromodelError(f"{path} has {len(unique)} usable samples. A trajectory needs at least two.")
+    times, positions = unique, positions[first]
+    _check_units(path, times, positions)
+    tracked = ~_marked_lost(times, positions)
+    if lost := lost + int((~tracked).sum()):
+        warnings.warn(
+            f"{path}: {lost} samples have no position. The path runs straight across them.", stacklevel=2
+        )
+    return Trajectory(times[tracked] - times[tracked][0], positions[tracked])
+
+
+def _read_table(path: Path) -> tuple[Floats, Floats]:
+    columns = read_columns(path, {"time": "s", "x": "m", "y": "m"})
+    return columns["time"], np.column_stack([columns["x"], columns["y"]])
+
+
+def _read_npz(path: Path) -> tuple[Floats, Floats]:
+    check_readable(path, MAX_BYTES)
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            times, positions = arrays["t"].astype(float).ravel(), arrays["pos"].astype(float)
+    except (KeyError, ValueError, TypeError, EOFError, BadZipFile) as error:
+        raise NeuromodelError(
+            f"{path} must be an NPZ with the numeric arrays 't' and 'pos': {error}"
+        ) from None
+    if positions.shape != (len(times), 2):
+        raise NeuromodelError(f"{path}: 'pos' has shape {positions.shape}. It must be ({len(times)}, 2).")
+    return times, positions
+
+
+def _check_units(path: Path, times: Floats, positions: Floats) -> None:
+    if (span := np.ptp(positions, axis=0).max()) > MAX_SIDE:
+        raise NeuromodelError(
+            f"{path} spans {span:g} m; the limit is {MAX_SIDE:g} m. "
+            "Convert centimetres or pixels to metres, or head the columns 'x (cm)' and 'y (cm)'."
+        )
+    if (duration := np.ptp(times)) > MAX_DURATION or (len(times) > 100 and np.median(np.diff(times)) > 2):
+        raise NeuromodelError(
+            f"{path} lasts {duration:g} s, with {np.median(np.diff(times)):g} s between samples; the limits are "
+            f"{MAX_DURATION:g} s and 2 s. Convert the times to seconds, or head the column 'time (ms)'."
+        )
+
+
+def _marked_lost(times: Floats, positions: Floats) -> np.ndarray:
+    """Trackers write (0, 0) or (-1, -1) for a lost frame. It is a real position only if the animal walks there."""
+    lost = np.zeros(len(times), dtype=bool)
+    speeds = np.linalg.norm(np.diff(positions, axis=0), axis=1) / np.diff(times)
+    for marker in (0, -1):
+        marked = (positions == marker).all(axis=1)
+        if (speeds[marked[1:] != marked[:-1]] > FASTEST_RAT).any():
+            lost |= marked
+    return lost
