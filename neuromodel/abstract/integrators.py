@@ -29,11 +29,12 @@ class SlipIntegrator:
         low = -np.inf if self.shape is None else 0
         places = np.minimum(np.maximum(places + steps, low), high)
         slipping = np.flatnonzero(rng.random(len(places)) < self.noise)
-        while len(slipping):
+        while len(slipping) and self.shape != (1, 1):
             slipped = places[slipping] + COMPASS[rng.integers(len(COMPASS), size=len(slipping))]
-            inside = ((slipped >= low) & (slipped <= high)).all(1)
-            places[slipping[inside]] = slipped[inside]
-            slipping = slipping[~inside]
+            # A slip over the border is drawn again. An unknown place, which is NaN, is never over it.
+            outside = ((slipped < low) | (slipped > high)).any(1)
+            places[slipping[~outside]] = slipped[~outside]
+            slipping = slipping[outside]
         return places
 
 

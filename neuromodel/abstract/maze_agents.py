@@ -8,6 +8,7 @@ from neuromodel.abstract.integrators import SlipIntegrator
 from neuromodel.abstract.memory import CellMemory
 from neuromodel.abstract.tracker import Tracker
 from neuromodel.arrays import Bools, Floats, Ints
+from neuromodel.errors import NeuromodelError
 from neuromodel.planners.walks import walk
 from neuromodel.world.graph import Graph, lattice_moves
 from neuromodel.world.maze import Maze, covered
@@ -19,6 +20,8 @@ class MazeAgents:
     """The mazes share a shape and a number of walls. Objects are the reward, then both ends of each wall."""
 
     def __init__(self, mazes: Sequence[Maze], rng: np.random.Generator, noise: float = 0.0) -> None:
+        if len({(maze.shape, len(maze.walls)) for maze in mazes}) != 1:
+            raise NeuromodelError("Give one or more mazes, all of the same shape and number of walls.")
         self.mazes, self.rng = mazes, rng
         shape, self.cells = mazes[0].shape, mazes[0].graph.positions
         self.objects = np.array([np.vstack([maze.reward, maze.walls.reshape(-1, 2)]) for maze in mazes])

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from neuromodel.arrays import Floats
-from neuromodel.files import writing
+from neuromodel.errors import NeuromodelError
+from neuromodel.files import check_readable, writing
 
 Weights = dict[str, Any]
 
@@ -38,6 +39,12 @@ def initial_weights(layers: Layers, state: int, wall: int, outputs: int, rng: np
     return weights
 
 
+def wall_slots(weights: Weights) -> float:
+    """The most walls that a network takes. Only one that lays their embeddings side by side has a limit."""
+    slots = len(weights["walls"]) // weights["wall_out"].shape[1]
+    return slots if slots > 1 else np.inf
+
+
 def forward(weights: Weights, state: Any, walls: Any, xp: ModuleType = np) -> Any:
     """Outputs for ``state`` (n, cells) and ``walls`` (n, walls, cells), in NumPy or in ``jax.numpy``.
 
@@ -48,8 +55,10 @@ def forward(weights: Weights, state: Any, walls: Any, xp: ModuleType = np) -> An
         count, slots, cells = walls.shape
         hidden = xp.maximum(walls.reshape(count * slots, cells) @ weights["wall_in"], 0)
         hidden = hidden.reshape(count, slots, hidden.shape[1])
-        if len(weights["walls"]) == weights["wall_out"].shape[1]:
+        if wall_slots(weights) == np.inf:
             drive += hidden.sum(1) @ weights["wall_out"] @ weights["walls"]
+        elif slots > wall_slots(weights):
+            raise NeuromodelError(f"This network takes at most {wall_slots(weights)} walls, not {slots}.")
         else:
             embedded = (hidden @ weights["wall_out"]).reshape(count, slots * weights["wall_out"].shape[1])
             drive += embedded @ weights["walls"][: embedded.shape[1]]
@@ -65,5 +74,6 @@ def save_weights(path: Path, weights: Weights) -> None:
 
 
 def load_weights(path: Path) -> Weights:
+    check_readable(path, np.inf)
     with np.load(path) as file:
         return {name: file[name].astype(np.float32) for name in file}

@@ -6,6 +6,7 @@ import numpy as np
 
 from neuromodel.abstract.codes import gaussian_code, one_hot_code, room_code, wall_code
 from neuromodel.arrays import Floats, Ints
+from neuromodel.errors import NeuromodelError
 from neuromodel.world.course import Course
 from neuromodel.world.maze import Maze
 from neuromodel.world.rooms import RoomLoop
@@ -51,6 +52,8 @@ def encode_maze(vectors: Floats) -> tuple[Floats, Floats]:
 
 
 def encode_course(vectors: Floats) -> tuple[Floats, Floats]:
+    if (np.abs(vectors) > 1).any():
+        raise NeuromodelError("The vector code reaches 1 m along each axis. Scale the arena to fit 1 x 1 m.")
     return _goal_and_walls(gaussian_code(vectors))
 
 

@@ -31,7 +31,14 @@ def parse_map(text: str) -> Maze:
         raise NeuromodelError(
             f"The map has {len(rewards)} rewards and {len(starts)} starts. Mark one 'R', and at most one 'S'."
         )
-    return Maze((len(rows), len(rows[0])), rewards[0], _walls(cells == "#"), starts[0] if starts else None)
+    maze = Maze((len(rows), len(rows[0])), rewards[0], _walls(cells == "#"), starts[0] if starts else None)
+    if not starts and maze.cut_off.any():
+        down, across = _marked(maze.cut_off)[0]
+        raise NeuromodelError(
+            f"There is no route to the reward from row {down + 1}, column {across + 1} of the map. "
+            "Open a gap in the walls, or mark a start 'S' on the reward's side."
+        )
+    return maze
 
 
 def _marked(mask: Bools) -> list[Cell]:
