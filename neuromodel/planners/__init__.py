@@ -6,20 +6,21 @@ for one of the two, and ``in_arena`` or ``on_graph`` adapts it, or a user's own,
 
 from neuromodel.planners.base import Planner, ReplayRequest
 from neuromodel.planners.constructive import constructive
+from neuromodel.planners.coverage import coverage
 from neuromodel.planners.gain_need import gain_need
 from neuromodel.planners.lattice import GraphPlanner, GraphRequest, in_arena, on_graph
 from neuromodel.planners.momentum import momentum
 from neuromodel.planners.walks import random_walk, reverse_optimal
 
-GRAPH_PLANNERS: dict[str, GraphPlanner] = {
+_FOR_ARENAS: dict[str, Planner] = {"momentum": momentum, "coverage": coverage}
+_FOR_GRAPHS: dict[str, GraphPlanner] = {
     "random": random_walk,
-    "momentum": on_graph(momentum),
     "reverse-optimal": reverse_optimal,
     "gain-need": gain_need,
     "constructive": constructive,
 }
-PLANNERS: dict[str, Planner] = {name: in_arena(planner) for name, planner in GRAPH_PLANNERS.items()}
-PLANNERS["momentum"] = momentum
+PLANNERS = _FOR_ARENAS | {name: in_arena(planner) for name, planner in _FOR_GRAPHS.items()}
+GRAPH_PLANNERS = _FOR_GRAPHS | {name: on_graph(planner) for name, planner in _FOR_ARENAS.items()}
 
 __all__ = [
     "GRAPH_PLANNERS",

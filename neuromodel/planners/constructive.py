@@ -44,8 +44,8 @@ def exhaustive_search(before: Knowledge, after: Knowledge, start: int, steps: in
     return _ranked(paths, ReplayScorer(before, after))
 
 
-def beam_search(before: Knowledge, after: Knowledge, start: int, steps: int, width: int = 8) -> Ranking:
-    """Grow paths a move at a time, and keep the best ``width`` that end at each state.
+def beam_search(before: Knowledge, after: Knowledge, start: int, steps: int, beam: int = 4000) -> Ranking:
+    """Grow paths a move at a time, and keep about ``beam`` of them: the best few that end at each state.
 
     Scores are exact, but the best path can be missed. Keeping paths for every end lets a replay cross ground
     where it gains nothing, which one shared beam would give up on.
@@ -55,6 +55,7 @@ def beam_search(before: Knowledge, after: Knowledge, start: int, steps: int, wid
     for _ in range(steps):
         by_end = np.argsort(ranking.paths[:, -1], kind="stable")
         ends = ranking.paths[by_end, -1]
+        width = np.ceil(beam / len(np.unique(ends)))
         kept = ranking.paths[by_end[np.arange(len(ends)) - np.searchsorted(ends, ends) < width]]
         ranking = _ranked(_distinct(_extended(before.graph, kept)), scorer)
     return ranking
@@ -67,7 +68,7 @@ def _distinct(paths: Ints) -> Ints:
     return paths[np.unique(np.column_stack([visited, paths[:, -1]]), axis=0, return_index=True)[1]]
 
 
-def constructive(request: GraphRequest, rng: np.random.Generator, width: int = 2) -> Ints:
+def constructive(request: GraphRequest, rng: np.random.Generator, beam: int = 100) -> Ints:
     """Write the reward's vector where no replay has been, and consolidate it where one has."""
     count = len(request.graph.moves)
     replays = np.zeros(count, int)
@@ -75,5 +76,5 @@ def constructive(request: GraphRequest, rng: np.random.Generator, width: int = 2
         replays[np.unique(path)] += 1
     before = Knowledge(request.graph, replays >= 1, replays >= 2)
     after = Knowledge(request.graph, np.ones(count, bool), replays >= 1)
-    ranking = beam_search(before, after, request.start, request.steps, width)
+    ranking = beam_search(before, after, request.start, request.steps, beam)
     return np.asarray(rng.choice(ranking.paths[ranking.scores <= ranking.scores[0] + 1e-6]))

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from neuromodel.arrays import Floats, Ints
 from neuromodel.planners.lattice import GraphRequest
 from neuromodel.planners.markov import check_size, fundamental
-from neuromodel.world.graph import Graph
+from neuromodel.world.graph import Graph, spread
 
 LEAST_GAIN = 1e-10
 """Every backup is taken to gain this much, so that need decides among those that change nothing."""
@@ -22,8 +22,8 @@ class Backups:
         self.graph, self.restart, self.discount, self.greed = graph, restart, discount, greed
         self.values = np.zeros(graph.moves.shape)
 
-    def _policy(self, values: Floats, states: int | slice) -> Floats:
-        penalty = np.where(self.graph.legal[states], 0, 1e3)
+    def _policy(self, values: Floats, state: int) -> Floats:
+        penalty = np.where(self.graph.legal[state], 0, 1e3)
         return np.asarray(softmax(self.greed * values - penalty, axis=-1))
 
     def _backed_up(self, state: int, following: int) -> Floats:
@@ -39,8 +39,10 @@ class Backups:
         return max(float(change @ values), LEAST_GAIN)
 
     def need(self, position: int) -> Floats:
-        """Discounted future visits to each state: one row of the successor representation."""
-        chain = self.graph.transitions(self._policy(self.values, slice(None)))
+        """Discounted future visits to each state, by an agent that takes its best move nine times in ten."""
+        legal = self.graph.legal
+        best = legal & (self.values == self.values.max(1, keepdims=True))
+        chain = self.graph.transitions(0.9 * spread(best) + 0.1 * spread(legal))
         chain[self.graph.goal] = np.arange(len(chain)) == self.restart
         return np.asarray(fundamental(self.discount * chain)[position])
 
