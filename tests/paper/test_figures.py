@@ -1,0 +1,130 @@
+"""Every figure, run small, through its file and on to the page."""
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+from neuromodel import paper
+from neuromodel.errors import NeuromodelError
+from neuromodel.paper import tables
+from neuromodel.paper.figures import FIGURES
+from neuromodel.paper.homing import Trip
+from neuromodel.paper.homing_maps import heat_map
+from neuromodel.paper.page import publish, write_page
+from neuromodel.world.text_map import parse_map
+
+SEED = 7
+DOMAINS = ("discrete", "continuous")
+
+
+@pytest.fixture
+def through_file(tmp_path):
+    def run(name, results):
+        paper.save(tmp_path / "results.h5", results, SEED)
+        loaded = paper.load(tmp_path / "results.h5")
+        rows = FIGURES[name].table(loaded)
+        publish(tmp_path / name, FIGURES[name].plot(loaded), rows)
+        assert (tmp_path / f"{name}.png").stat().st_size > 10_000
+        return loaded, [row.measure for row in rows if row.verdict == "MISSED"]
+
+    return run
+
+
+def test_remapping_is_not_random(through_file):
+    results, missed = through_file("fig2", paper.conjunctive_remapping(SEED, repeats=20))
+    assert not missed
+    assert abs(results["r_shuffled"].mean()) < 0.1
+    assert results["active"][:, 2].sum() < 0.7 * results["active_unmoved"][:, 2].sum()
+    assert results["peaks"].min(-1).mean() < 0.4 < 0.95 < results["peaks_without_grid"].min()
+
+
+def test_only_compositional_policies_generalise(through_file):
+    pytest.importorskip("jax")
+    runs = {
+        domain: paper.unseen_worlds(domain, SEED, worlds) | paper.single_worlds(domain, SEED, worlds=1)
+        for domain, worlds in zip(DOMAINS, (150, 8), strict=True)
+    }
+    results, _ = through_file("fig3", runs)
+    for case in ("discrete/unseen/3", "continuous/unseen/2"):
+        assert results[f"{case}/compositional"][:, 0].mean() > 0.95
+        assert results[f"{case}/location"][:, 0].mean() < 0.3
+        assert results[f"{case}/walls_silenced"][:, 0].mean() < 0.85
+    assert min(scores[0, 0] for name, scores in results.items() if "single" in name) > 0.9
+
+
+def test_latent_learning_needs_a_working_memory(through_file):
+    results, missed = through_file("fig4", paper.latent_learning(SEED, worlds=50, steps=2000))
+    assert not missed
+    assert np.nanmean(results["no_latent"][:, 0]) < 0.92
+    assert np.nanmean(results["no_recall"][:, 0]) < 0.92
+
+
+def test_noisy_path_integration_spoils_what_memory_holds():
+    assert (
+        0.1 < np.nanmean(paper.latent_learning(SEED, worlds=5, steps=300, noise=0.05)["latent"][:, 0]) < 0.9
+    )
+
+
+def test_one_replay_visit_suffices_unless_it_is_scrambled(through_file):
+    results, missed = through_file("fig5b", paper.replay_credit(SEED))
+    assert not missed
+    assert results["scrambled"][:, 0].mean() < 0.3
+
+
+def test_homing_maps(through_file):
+    results, _ = through_file(
+        "fig5ef", {domain: paper.homing_errors(domain, SEED, trials=8) for domain in DOMAINS}
+    )
+    for domain in DOMAINS:
+        assert results[f"{domain}/walk/integrator"][:, 0].max() == 0
+        assert results[f"{domain}/unconfined/integrator"][0].max() == 0
+        assert results[f"{domain}/walk/replay"].mean() < 0.6 * results[f"{domain}/walk/integrator"].mean()
+        assert results[f"{domain}/replays/memory"].mean() < 0.5 * results[f"{domain}/replays/q"].mean()
+        assert results[f"{domain}/replays/q"][9].mean() < 0.6 * results[f"{domain}/replays/q"][0].mean()
+
+
+def test_walking_memories_give_the_discrete_gain_and_replay_the_continuous():
+    def replay_share(domain, walk, trials):
+        trips = [Trip("integrator", walk), Trip("memory", walk), Trip("memory", walk, 5)]
+        alone, memory, replay = heat_map(domain, trips, SEED, trials).mean((1, 2))
+        return (memory - replay) / (alone - replay)
+
+    assert replay_share("discrete", 25, 100) < 0.25
+    assert replay_share("continuous", 50, 20) > 0.4
+
+
+def test_the_seven_optimal_replays_match_the_reference(through_file):
+    results, missed = through_file("fig6", paper.optimal_replays(SEED, worlds=1))
+    assert not missed
+    assert [bool(results[f"c{turn}_barrier/consolidates"]) for turn in (1, 2, 3)] == [False, False, True]
+
+
+def test_one_between_room_replay_gives_the_policy(through_file):
+    results, missed = through_file("fig7", paper.rooms_on_a_loop(SEED, worlds=5))
+    assert not missed
+    assert results["replayed"][:, 0, 1].mean() < 0.5
+    assert results["scrambled"][:, 1].mean() < 0.9
+
+
+def test_experiments_take_a_users_mazes():
+    maze = parse_map("....\n.##.\n.R..")
+    assert paper.replay_credit(SEED, [maze, maze])["memory_random"][:, 0].tolist() == [1, 1]
+    with pytest.raises(NeuromodelError, match="same shape"):
+        paper.latent_learning(SEED, [maze, parse_map("R.")])
+    with pytest.raises(NeuromodelError, match="Did you mean 'discrete'"):
+        paper.homing_errors("discreet", SEED)
+
+
+def test_checks_can_fail():
+    samples = np.random.default_rng(0).normal(1, 0.5, 400)
+    assert [tables.matched("", samples, mean, 100).verdict for mean in (1.1, 1.3)] == ["met", "MISSED"]
+    assert [tables.mean("", samples, at_least=bound).verdict for bound in (0.9, 1.1)] == ["met", "MISSED"]
+
+
+def test_the_page_needs_every_figure_and_keeps_text_as_text(tmp_path):
+    with pytest.raises(NeuromodelError, match=r"analysis/fig2\.py"):
+        write_page(tmp_path)
+    for name in FIGURES:
+        publish(tmp_path / name, Figure((1, 1)), [tables.mean("<b>x</b>", [0.5, 0.7], at_least=0.9)])
+    page = write_page(tmp_path).read_text(encoding="utf-8")
+    assert page.count("&lt;b&gt;x") == page.count("0 of 1") == len(FIGURES)
