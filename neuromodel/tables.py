@@ -76,7 +76,8 @@ def _find_header(path: Path, text: str, names: Sequence[str]) -> tuple[int, str,
             if {name for name, _ in headings} >= set(names):
                 return number, separator, headings
     raise NeuromodelError(
-        f"{path} has no header with the columns {', '.join(names)} in its first {HEADER_WITHIN} lines. Add one."
+        f"{path} has no header with the columns {', '.join(names)} in its first "
+        f"{HEADER_WITHIN} lines. Add one."
     )
 
 
@@ -100,6 +101,7 @@ def _numbers(path: Path, name: str, column: pd.Series) -> Floats:
     if (bad := values.isna() & ~cells.str.lower().isin(MISSING)).any():
         line = bad.idxmax()
         raise NeuromodelError(
-            f"{path}, line {line}: '{name}' is {column[line]!r}. Give a plain number, with no unit or thousands mark."
+            f"{path}, line {line}: '{name}' is {column[line]!r}. Give a plain number, with no unit "
+            "or thousands mark."
         )
     return np.asarray(values, dtype=float)

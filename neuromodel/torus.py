@@ -10,9 +10,11 @@ from neuromodel.arrays import Floats
 
 @dataclass(frozen=True)
 class Torus:
-    """The plane, wrapped on a triangular lattice with peaks ``period`` metres apart, turned by ``angle`` radians.
+    """The plane, wrapped on a triangular lattice with peaks ``period`` metres apart, turned by ``angle``
+    radians.
 
-    A point on it has two phases, in cycles. They give three plane waves at 120°, whose sum peaks on the lattice.
+    A point on it has two phases, in cycles. They give three plane waves at 120°, whose sum peaks on the
+    lattice.
     """
 
     period: float

@@ -13,7 +13,6 @@ from neuromodel.experiment.agent import Mode, Senses
 from neuromodel.progress import Progress
 from neuromodel.recording import Population
 from neuromodel.seeds import stream
-from neuromodel.settings.abstract import AbstractSettings
 from neuromodel.settings.experiment import Experiment
 from neuromodel.world.course import unit
 
@@ -41,9 +40,8 @@ class AbstractAgent:
         self,
         experiment: Experiment,
         arena_size: Floats | None = None,
-        settings: AbstractSettings | None = None,
     ) -> None:
-        settings = settings or AbstractSettings()
+        settings = experiment.abstract
         self.tick, self._seed, self._controls = settings.tick, experiment.seed, experiment.controls
         self._vector_names = [f"{name}_vector" for name in experiment.world.object_names]
         self._grid_names = set(experiment.attractor_names) - set(self._vector_names)

@@ -1,1 +1,9 @@
 """The spiking agent. Only this package imports Brian2; `network.py` is the circuit diagram."""
+
+import sys
+
+# Importing Brian2 makes every uncaught error in the process print a request to report it as Brian2's bug.
+_excepthook = sys.excepthook
+import brian2  # noqa: E402, F401
+
+sys.excepthook = _excepthook

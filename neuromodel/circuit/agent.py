@@ -1,4 +1,4 @@
-"""Gives the circuit its senses and its schedule, and reads its motor spikes."""
+"""Gives the circuit its senses, and reads its motor spikes."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,8 +10,8 @@ from neuromodel.circuit import compiler
 from neuromodel.circuit.calibration import VelocityInput, speed_curves
 from neuromodel.circuit.engine import Engine
 from neuromodel.circuit.network import Circuit
-from neuromodel.circuit.neurons import array
 from neuromodel.circuit.populations import describe
+from neuromodel.circuit.schedule import REPLAYING, Schedule
 from neuromodel.experiment.agent import Mode, Senses
 from neuromodel.progress import Progress
 from neuromodel.settings.experiment import Experiment
@@ -24,7 +24,7 @@ class SpikingAgent:
     tick = step_time = 0.01
 
     def __init__(self, experiment: Experiment, arena_size: Floats) -> None:
-        self.settings, self.controls = experiment.circuit, experiment.controls
+        self.settings = experiment.circuit
         objects = experiment.world.object_names
         with compiler.preferences("numpy"):  # Wiring runs once, and is quicker than compiling it.
             self.circuit = Circuit(self.settings, experiment.seed, len(objects), arena_size)
@@ -32,10 +32,9 @@ class SpikingAgent:
         self.populations = tuple(members.population for members in self._members)
         self.backend = f"brian2 {compiler.target()}"
         self._modules = self.settings.grid.modules
-        self._sheet_names = experiment.attractor_names
         self._steps = round(self.tick / self.settings.time_step)
         self._met_an_object = False
-        self._scheduled: tuple[Any, ...] = ()
+        self._schedule = Schedule(self.circuit, experiment)
 
     def prepare(self, progress: Progress) -> None:
         self.engine = Engine(self.circuit.network, self.circuit.clock, progress)
@@ -55,7 +54,8 @@ class SpikingAgent:
 
     def step(self, senses: Senses, mode: Mode, silenced: frozenset[str]) -> Floats | None:
         self._met_an_object |= bool(senses.objects)
-        self._schedule(mode, silenced)
+        if self._schedule.apply(mode, silenced, self._met_an_object):
+            self.engine.replan()
         self._sense(senses, mode)
         self.engine.step(self._steps)
         return self.circuit.motor.heading() if mode is Mode.NAVIGATE else None
@@ -68,8 +68,7 @@ class SpikingAgent:
         )
         if mode is Mode.REPLAY_ONSET:
             self._imagining.owed[:] = 0
-        replaying = mode in (Mode.REPLAY_ONSET, Mode.REPLAY)
-        sheets.push((self._imagining if replaying else self._walking).push(moves))
+        sheets.push((self._imagining if mode in REPLAYING else self._walking).push(moves))
 
         points, pulls, excited = np.zeros_like(moves), np.zeros(len(moves)), np.arange(len(moves)) < modules
         if senses.position_cue is not None:
@@ -79,41 +78,6 @@ class SpikingAgent:
             points[sheet], pulls[sheet], excited[sheet] = offset, self.settings.vector.sense_pull, True
         sheets.draw(points, pulls)
         sheets.set("excited", excited)
-
-    def _schedule(self, mode: Mode, silenced: frozenset[str]) -> None:
-        """Set the neuromodulatory state. While the animal moves, each theta cycle encodes and then recalls."""
-        theta = mode in (Mode.EXPLORE, Mode.NAVIGATE)
-        recalling = theta and (self.circuit.clock.t_ * self.settings.theta + 0.25) % 1 >= 0.5
-        if self._scheduled == (scheduled := (mode, silenced, recalling, self._met_an_object)):
-            return
-        self._scheduled = scheduled
-        sheets, layer, memory = self.circuit.sheets, self.circuit.conjunctive, self.circuit.memory
-        sheets.set(
-            "enabled", [mode is not Mode.LIFTED and name not in silenced for name in self._sheet_names]
-        )
-        sheets.set("replaying", mode in (Mode.REPLAY_ONSET, Mode.REPLAY))
-        sheets.set("theta_on", theta)
-        pulls = {
-            Mode.EXPLORE: self.settings.memory.exploring_pull,
-            Mode.NAVIGATE: self.settings.memory.navigating_pull,
-        }
-        sheets.set("recall_pull", pulls.get(mode, 0))
-
-        drive = self.settings.conjunctive.replay_drive if mode is Mode.REPLAY else 0.0
-        if theta and not recalling:
-            drive = self.settings.conjunctive.drive
-        learning = self.controls.plasticity and drive > 0 and mode is not Mode.NAVIGATE
-        array(layer.cells, "coincidence")[:] = drive * self.settings.membrane.leak
-        array(layer.cells, "recalling")[:] = recalling
-        array(layer.cells, "learning")[:] = learning
-        # Until the animal has met an object there is nothing to bind or recall, and these populations sleep.
-        for obj in self.circuit.downstream:
-            obj.active = self._met_an_object
-        memory.synapses.post.active = learning
-        memory.synapses.pre.active = recalling and self.controls.recurrence
-        memory.feedback.active = recalling
-        self.circuit.motor.cells.active = self._met_an_object or mode is Mode.NAVIGATE
-        self.engine.replan()
 
     def take_spikes(self) -> dict[str, tuple[Floats, Ints]]:
         groups = {members.group.name: members.group for members in self._members}
@@ -133,4 +97,4 @@ class SpikingAgent:
         self.engine.restore(state)
         self._walking.owed = np.array(state["owed"])
         self._met_an_object = bool(state["met_an_object"])
-        self._scheduled = ()
+        self._schedule.forget()

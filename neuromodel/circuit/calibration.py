@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import brian2 as b2
 import numpy as np
@@ -23,7 +24,7 @@ from neuromodel.torus import Torus
 PUSHES = np.array([0.008, 0.02, 0.05, 0.1, 0.15, 0.19, 0.225])
 HEADINGS = np.radians([10, 55, 100, 145])
 SAMPLE = 0.005
-DURATIONS = {False: 4.0, True: 0.6}
+DURATIONS = {False: 6.0, True: 0.6}
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def speed_curves(settings: CircuitSettings, tori: Sequence[Torus], progress: Pro
     factorised = settings.sheets.model_copy(update={"synapses": "factorised"})
     settings = settings.model_copy(update={"sheets": factorised})
     key = settings.model_dump_json(include={"time_step", "theta", "membrane", "sheets"})
-    key += sheet_model.CELLS + sheet_model.INPUTS
+    key += Path(sheet_model.__file__).read_text(encoding="utf-8") + repr((PUSHES, HEADINGS, DURATIONS))
     curves = []
     for done, torus in enumerate(tori):
         path = cache_folder() / "speeds" / f"{hashlib.sha256(f'{key}{torus}'.encode()).hexdigest()[:24]}.npy"
@@ -81,14 +82,16 @@ def _measure(settings: CircuitSettings, torus: Torus, progress: Progress) -> Flo
         speeds.append(np.polyfit(times, travelled, 1)[0].reshape(len(PUSHES), -1).mean(axis=1))
     if not (np.diff(speeds, prepend=0) > 0).all():
         raise NeuromodelError(
-            f"With these 'circuit.sheets' and 'circuit.membrane' settings, a sheet of period {torus.period:.2f} m "
+            "With these 'circuit.sheets' and 'circuit.membrane' settings, a sheet of period "
+            f"{torus.period:.2f} m "
             "holds no bump whose speed grows with its input. Move them nearer to their defaults."
         )
     return np.array(speeds)
 
 
 class VelocityInput:
-    """Turns each sheet's displacement into a push. What exceeds its top speed is owed, and paid in later steps."""
+    """Turns each sheet's displacement into a push. What exceeds its top speed is owed, and paid in later
+    steps."""
 
     def __init__(self, speeds: Sequence[Floats], tick: float) -> None:
         self._strides = np.pad(speeds, ((0, 0), (1, 0))) * tick

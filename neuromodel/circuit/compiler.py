@@ -1,19 +1,23 @@
 """How Brian2 turns the equations into machine code."""
 
 import platform
+import re
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 import brian2 as b2
 from brian2.codegen.runtime.cython_rt import CythonCodeObject
+from brian2.groups.group import CodeRunner
 
 from neuromodel.cache import cache_folder
 from neuromodel.progress import Progress
 
-# GCC takes a loop that follows Cython's many error checks for one that never runs, and leaves it unvectorised.
+# GCC takes a loop that follows Cython's many error checks for one that never runs, and leaves it
+# unvectorised.
 X86_FLAGS = [
     "-O2",
     "-g0",
@@ -24,10 +28,22 @@ X86_FLAGS = [
 ]
 
 
-class VectorisedCodeObject(CythonCodeObject):
-    """Brian2's Cython target, with the two loops in ``templates/`` in place of its own."""
+class FastCython(CythonCodeObject):
+    """Brian2's Cython target, with the two loops in ``templates/`` and less work before each loop starts."""
 
     templater = CythonCodeObject.templater.derive("neuromodel.circuit")
+
+    def compile_block(self, block: str) -> Any:
+        if block == "run":
+            # Validating each array's buffer, and looking up names that are never used, took half of every
+            # step.
+            code = re.sub(r"(ndarray)\[[^]]*\]( _buf_)", r"\1\2", self.code.run)
+            self.code.run = re.sub(
+                r"(?m)^ *(?:cdef size_t )?(_var_\w+|_num_array\w+) = .*\n",
+                lambda line: line[0] if re.search(rf"\b{line[1]}\b", code.replace(line[0], "")) else "",
+                code,
+            )
+        return super().compile_block(block)
 
 
 @contextmanager
@@ -54,8 +70,10 @@ def target() -> str:
         if CythonCodeObject.is_available():
             return "cython"
     warnings.warn(
-        "No working C++ compiler was found, so Brian2 runs on its NumPy target, some 20 times slower. Install "
-        "one: 'apt install g++' on Debian, 'xcode-select --install' on macOS, or Microsoft's C++ Build Tools.",
+        "No working C++ compiler was found, so Brian2 runs on its NumPy target, some 20 times "
+        "slower. Install "
+        "one: 'apt install g++' on Debian, 'xcode-select --install' on macOS, or Microsoft's "
+        "C++ Build Tools.",
         stacklevel=2,
     )
     return "numpy"
@@ -63,15 +81,12 @@ def target() -> str:
 
 def compile_network(network: b2.Network, progress: Progress) -> None:
     """Generate and compile the code of every object, or load it from the cache."""
-    for group in network.objects:
-        # Brian2's own threshold loop also starts a refractory period, which ours leaves out.
-        if target() == "cython" and isinstance(group, b2.NeuronGroup) and group._refractory is False:
-            for runner in (group.state_updater, *group.thresholder.values()):
-                runner.codeobj_class = VectorisedCodeObject
     objects = network.sorted_objects
     with preferences(target()):
         for done, obj in enumerate(objects):
             progress("Compiling", done, len(objects))
+            if target() == "cython" and isinstance(obj, CodeRunner):
+                obj.codeobj_class = FastCython
             obj.before_run({})
             obj._network = network.id  # As Network.run does, or Brian2 warns that the object went unused.
     progress("Compiling", len(objects), len(objects))

@@ -2,6 +2,8 @@
 
 A channel is the synaptic input that a row or a column of the layer has in common. While encoding, a cell is
 driven by the product of its two channels. While recalling, it has its grid channel and its recurrent input.
+A module that signals another phase vetoes the cell; a silent module does not, and so its cells can be
+completed.
 """
 
 import brian2 as b2
@@ -16,11 +18,10 @@ from neuromodel.circuit.vector_cells import VectorCells, vector_lattice
 from neuromodel.torus import square_lattice, waves
 
 CELLS = f"""
-g_exc = coincidence*grid_on*vector_input + recalling*(cue*grid_on + gate*g_recurrent) : siemens
-g_inh = recalling*(veto*{rectified("-grid_input")} + competition) : siemens
+g_exc = coincidence*grid_on*vector_input + recalling*(cue*grid_on + g_recurrent) : siemens
+g_inh = recalling*(veto*{rectified("-grid_input")} + competition) + wiping*capacitance : siemens
 grid_on = {rectified("grid_input")} : 1
-gate = ungated + (1 - ungated)*grid_on : 1
-dg_recurrent/dt = -g_recurrent / tau_recurrent : siemens
+dg_recurrent/dt = -g_recurrent * (1/tau_recurrent + wiping) : siemens
 
 grid_input : 1 (linked)
 vector_input : 1 (linked)
@@ -30,10 +31,12 @@ column : integer (constant)
 
 coincidence : siemens (shared)
 recalling : 1 (shared)
+wiping : Hz (shared)
 learning : 1 (shared)
 trace : 1
 traced_at : second
 encoded : 1
+released_at : second
 """
 
 TRACE = """
@@ -41,6 +44,7 @@ trace *= exp((traced_at - t) / tau_trace)
 trace += learning * trace_step * (1 - trace)
 traced_at = t
 encoded += learning
+released_at += recalling * (t - released_at)
 """
 
 # Feedforward inhibition subtracts from, and divides, what a module sends: a channel is near 1 under the bump,
@@ -103,8 +107,8 @@ class ConjunctiveLayer:
         )
         self.channels.sheet = self.column_sheet
         link(self.channels, sheets.inputs, "sheet", "recalled0")
-        vector_cells.cells.channel = np.repeat(np.arange(objects) * len(vectors), vector_cells.size)
-        link(vector_cells.cells, self.channels, "channel", "population")
+        vector_cells.cells.row_channel = np.repeat(np.arange(objects) * len(vectors), vector_cells.size)
+        link(vector_cells.cells, self.channels, "row_channel", "population")
         pooling = parts.synapses(
             "vector_pooling",
             vector_cells.cells,
@@ -125,7 +129,6 @@ class ConjunctiveLayer:
             reset=TRACE,
             cue=memory.cue * parts.g_leak,
             veto=memory.veto * parts.g_leak,
-            ungated=memory.ungated,
             tau_recurrent=memory.recurrent_time * b2.second,
             tau_trace=memory.trace_time * b2.second,
             trace_step=memory.trace_step,

@@ -5,16 +5,18 @@ while it runs. This loop runs the same objects in the same order.
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import brian2 as b2
 import numpy as np
+from brian2.codegen.codeobject import CodeObject
 from brian2.core.variables import ArrayVariable
 from brian2.groups.neurongroup import Resetter
 from brian2.synapses.synapses import SynapticPathway
 
 from neuromodel.arrays import Ints
-from neuromodel.circuit.compiler import compile_network
+from neuromodel.circuit.compiler import FastCython, compile_network
 from neuromodel.circuit.neurons import array
 from neuromodel.errors import NeuromodelError
 from neuromodel.progress import Progress, silent
@@ -28,9 +30,7 @@ class Engine:
         self.network, self.clock = network, clock
         self._timestep, self._t, self._dt = array(clock, "timestep"), array(clock, "t"), float(clock.dt)
         self._schedule = [
-            (obj, self._runner(obj), _trigger(obj))
-            for obj in network.sorted_objects
-            if obj.code_objects or isinstance(obj, b2.NetworkOperation)
+            (obj, run, _trigger(obj)) for obj in network.sorted_objects for run in self._runners(obj)
         ]
         self._spikes: dict[str, tuple[Ints, list[int], list[Ints]]] = {}
         self.replan()
@@ -86,14 +86,19 @@ class Engine:
                     if changes and variable.owner.name == obj.name and not name.startswith("_"):
                         yield f"{obj.name}.{name}", variable.get_value()
 
-    def _runner(self, obj: b2.BrianObject) -> Callable[[], None]:
+    def _runners(self, obj: b2.BrianObject) -> list[Callable[[], None]]:
         """Runs an object; one on a slower clock, such as a user's monitor, only when it is due."""
         if obj.clock is self.clock:
-            return obj.run
+            return (
+                [obj.run]
+                if isinstance(obj, b2.NetworkOperation)
+                else [_direct(code) for code in obj.code_objects]
+            )
         every = round(float(obj.clock.dt) / self._dt, 6)
         if every % 1:
             raise NeuromodelError(
-                f"'{obj.name}' has a time step of {obj.clock.dt}. Give it a multiple of the circuit's, {self.clock.dt}."
+                f"'{obj.name}' has a time step of {obj.clock.dt}. Give it a multiple of the "
+                f"circuit's, {self.clock.dt}."
             )
         timestep, t = array(obj.clock, "timestep"), array(obj.clock, "t")
 
@@ -102,11 +107,19 @@ class Engine:
                 timestep[0], t[0] = self._timestep[0] // every, self._t[0]
                 obj.run()
 
-        return run_when_due
+        return [run_when_due]
+
+
+def _direct(code: CodeObject) -> Callable[[], None]:
+    """Compiled code without Brian2's three layers of calls around it, unless its arrays can be resized."""
+    if isinstance(code, FastCython) and not code.nonconstant_values and code.compiled_code["run"]:
+        return partial(code.compiled_code["run"].main, code.namespace)
+    return code
 
 
 def _trigger(obj: b2.BrianObject) -> Ints:
-    """An array whose last entry is zero whenever the object has nothing to do: Brian2 keeps spike counts there."""
+    """An array whose last entry is zero whenever the object has nothing to do: Brian2 keeps spike counts
+    there."""
     if isinstance(obj, Resetter):
         return array(obj.group, f"_{obj.event}space")
     if isinstance(obj, SynapticPathway) and not array(obj, "delay").any():

@@ -11,11 +11,13 @@ import numpy as np
 from neuromodel.circuit import modes
 from neuromodel.circuit.conjunctive import ConjunctiveLayer
 from neuromodel.circuit.modes import TUNED, each
-from neuromodel.circuit.neurons import Parts, link, rectified
+from neuromodel.circuit.neurons import Parts, rectified
 from neuromodel.circuit.sheets import Sheets
 from neuromodel.torus import waves
 
-TRANSMIT = "g_recurrent_post += strength * w"
+# A synapse takes time to recover from a release, so a winning channel's input levels off in proportion to its
+# weights.
+TRANSMIT = "g_recurrent_post += strength * w * clip((t - released_at_pre) / tau_recovery, 0, 1)"
 PRESYNAPTIC_TRACE = "presynaptic_trace = trace_pre * exp((traced_at_pre - t) / tau_trace)\n"
 
 RECALL_CELLS = f"""
@@ -46,6 +48,7 @@ class Memory:
             namespace={
                 "strength": settings.strength * parts.g_leak,
                 "tau_trace": settings.trace_time * b2.second,
+                "tau_recovery": settings.recovery_time * b2.second,
                 "prior_spikes": settings.prior_spikes,
             },
         )

@@ -21,6 +21,8 @@ RESET = """
 noise = (48271 * noise) % 2147483647
 v = v_reset + reset_range * (noise / 2147483647.0 - 0.5)
 """
+UNIFORM_RANGE = 12**0.5
+"""The width of a uniform distribution, in standard deviations."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Parts:
             threshold="v > v_threshold",
             reset=RESET + reset,
             method="euler",
-            dtype={"noise": np.int64},
+            dtype={"noise": np.int64, "v": np.float32, "g_recurrent": np.float32},
             clock=self.clock,
             name=name,
             order=1,
@@ -62,7 +64,7 @@ class Parts:
                 "E_inh": membrane.inhibitory_reversal * b2.volt,
                 "v_threshold": membrane.threshold * b2.volt,
                 "v_reset": membrane.reset * b2.volt,
-                "reset_range": membrane.reset_noise * 12**0.5 * b2.volt,
+                "reset_range": membrane.reset_noise * UNIFORM_RANGE * b2.volt,
                 **constants,
             },
         )

@@ -45,7 +45,13 @@ def describe(circuit: Circuit, objects: Sequence[str]) -> list[Members]:
         )
     for sheet, name in enumerate(objects, modules):
         cells = circuit.vector_cells.cells
-        add(f"{name}_vector", "vector", cells, cells.sheet[:] == sheet, vector=circuit.vector_cells.vectors)
+        add(
+            f"{name}_vector",
+            "vector",
+            cells,
+            cells.row_sheet[:] == sheet,
+            vector=circuit.vector_cells.vectors,
+        )
         own = layer.column_sheet == sheet
         mask = own[layer.cells.column[:]]
         rows, columns = layer.cells.row[:][mask], layer.cells.column[:][mask]

@@ -10,7 +10,7 @@ import brian2 as b2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neuromodel.arrays import Floats
+from neuromodel.arrays import Floats, Ints
 from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each, total
 from neuromodel.circuit.neurons import Parts, array, link
@@ -41,49 +41,57 @@ dslow@/dt = -slow@ * ((1 - replaying)/tau_slow + (1 - enabled)/tau_clear) : Hz
 dfast@/dt = -fast@ / tau_fast : Hz
 recurrent@ = replaying*fast@ + (1 - replaying)*slow@ : Hz
 """
-JUMPS = """
-slow_jump = (1 - replaying_post) / (n_cells * tau_slow_post)
-fast_jump = 1 / (n_cells * tau_fast_post)
-"""
+JUMPS = "slow_jump : Hz (constant)\nfast_jump : Hz (constant)\n"
 TRANSMIT = """
-slow@_post += slow_jump * output@
+slow@_post += (1 - replaying_post) * output@ * slow_jump
 fast@_post += fast_jump * output@
 """
 
 INPUTS = f"""
 {each(RECURRENCE)}
 {each("dreadout@/dt = -readout@ / tau_readout : Hz")}
-{each("drecalled@/dt = -recalled@ / tau_recalled : 1")}
+{each("drecalled@/dt = -recalled@ * (1/tau_recalled + wiping) : 1")}
 
 # A vector sheet excites itself once it fires, so it stays silent until the sense or a recall ignites it.
 ignition = clip(2*excited + slow0/sustaining_rate + recalled0 - 1, 0, 1) : 1
-rhythm = 1 + theta_depth*theta_on*sin(2*pi*theta*t) : 1
-tonic = enabled * ignition * rhythm * (replaying*replay_drive + (1 - replaying)*drive) : siemens (constant over dt)
+rhythm = 1 - theta_depth*theta_on*cos(2*pi*theta*(t - theta_start)) : 1
+tonic = enabled * ignition * rhythm
+    * (replaying*replay_drive + (1 - replaying)*drive) : siemens (constant over dt)
 tonic_x = tonic * push_x : siemens (constant over dt)
 tonic_y = tonic * push_y : siemens (constant over dt)
 
-# The senses and recall draw the bump by relieving inhibition around the phase that they signal.
-inhibition0 = uniform_weight*recurrent0 : siemens (constant over dt)
-{each("pull@ = sensed@ + recall_pull*recalled@/(recalled0 + 1) : Hz", TUNED)}
-{each("inhibition@ = -tuned_weight*recurrent@ - bump_depth*tau_slow*pull@ : siemens (constant over dt)", TUNED)}
+# The senses and recall draw the bump by relieving inhibition around the phase that they signal. Their share
+# of the input comes at the expense of the bump's own, which keeps the bump's shape, and so its answer to
+# velocity.
+{each("pull@ = tau_slow * (sensed@ + recall_pull*recalled@/(recalled0 + 1)) : 1")}
+own_share = 1 / (1 + pull0) : 1 (constant over dt)
+inhibition0 = uniform_weight * own_share * (factorised + pull0)*recurrent0 : siemens (constant over dt)
+# The input is as deep as the bump's own, and deeper in a silent sheet, so that a new bump forms beneath it.
+depth = coherence*recurrent0 + seeding*clip(1 - recurrent0/forming_rate, 0, 1) : Hz
+{each("tuned@ = factorised*recurrent@ + pull@*depth : Hz", TUNED)}
+{each("inhibition@ = -tuned_weight * own_share * tuned@ : siemens (constant over dt)", TUNED)}
 
-{each("sensed@ : Hz", TUNED)}
+{each("sensed@ : Hz")}
 push_x : 1
 push_y : 1
 enabled : 1
 excited : 1
 recall_pull : Hz (shared)
+wiping : Hz (shared)
 replaying : 1 (shared)
 theta_on : 1 (shared)
+theta_start : second (shared)
 tau_slow : second (constant)
 tau_fast : second (constant)
+theta_depth : 1 (constant)
 """
 
 # With explicit synapses each cell integrates its own recurrent input, under the same equations.
 EXPLICIT = (
     RECURRENCE.replace("@", "")
     + """
-g_explicit = weight_unit * recurrent : siemens
+g_explicit = weight_unit * own_share * recurrent : siemens
+own_share : 1 (linked)
 replaying : 1 (linked)
 enabled : 1 (linked)
 tau_slow : second (linked)
@@ -95,8 +103,10 @@ SENSED = modes.names("sensed", TUNED)
 DIRECTIONS = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
 # At the largest safe push, a bump moves about this many periods in one synaptic time constant.
 SLOW_STRIDE, FAST_STRIDE = 0.085, 0.068
-# The amplitude of a bump's own tuned inhibition, in leak conductances. It turns a pull in 1/s into an input.
-BUMP_DEPTH = 0.45
+# The amplitude of the tuned modes that a bump's shifted outputs give, relative to the uniform mode.
+OUTPUT_COHERENCE = 0.67
+# Inhibition slower than this, in seconds, hardly opposes theta, so less modulation has the same effect.
+FOLLOWS_THETA = 0.1
 # A silenced sheet forgets its bump this fast, however slow its synapses.
 TAU_CLEAR = 20 * b2.ms
 
@@ -124,21 +134,26 @@ class Sheets:
             "sheet_inputs",
             len(tori),
             INPUTS,
-            uniform_weight=factorised * settings.uniform_weight * weight_unit,
-            tuned_weight=factorised * settings.tuned_weight * weight_unit,
-            bump_depth=BUMP_DEPTH * parts.g_leak,
+            uniform_weight=settings.uniform_weight * weight_unit,
+            tuned_weight=settings.tuned_weight * weight_unit,
+            factorised=float(factorised),
+            coherence=OUTPUT_COHERENCE,
+            seeding=8 * b2.Hz,
+            forming_rate=3 * b2.Hz,
             drive=settings.drive * parts.g_leak,
             replay_drive=settings.replay_drive * parts.g_leak,
             theta=parts.settings.theta * b2.Hz,
-            theta_depth=settings.theta_depth,
             tau_readout=settings.readout_time * b2.second,
             tau_recalled=parts.settings.memory.output_time * b2.second,
-            sustaining_rate=1 * b2.Hz,
+            sustaining_rate=0.7 * b2.Hz,
             tau_clear=TAU_CLEAR,
         )
         periods = np.array([torus.period for torus in tori])
         self.inputs.tau_slow_ = SLOW_STRIDE * periods / settings.design_speed
         self.inputs.tau_fast_ = FAST_STRIDE * periods / settings.replay_design_speed
+        self.inputs.theta_depth = settings.theta_depth * np.minimum(
+            1, FOLLOWS_THETA / self.inputs.tau_slow_[:]
+        )
 
         self.cells = parts.cells(
             "sheets",
@@ -155,24 +170,25 @@ class Sheets:
         link(self.cells, tuning, "column", "direction_x", "direction_y", *modes.names("phase", TUNED))
         link(self.cells, self.inputs, "row", "tonic", "tonic_x", "tonic_y", *modes.names("inhibition"))
 
-        constants = {"n_cells": self.size, "readout_jump": b2.Hz / (self.size * settings.readout_time)}
+        constants = {"readout_jump": b2.Hz / (self.size * settings.readout_time)}
         outputs = parts.synapses(
             "sheet_outputs",
             self.cells,
             self.inputs,
             np.arange(len(sheet)),
             sheet,
-            model=each("output@ : 1 (constant)\nunshifted@ : 1 (constant)", TUNED),
-            on_pre=JUMPS + each(TRANSMIT) + each("readout@_post += readout_jump * unshifted@"),
+            model=JUMPS + each("output@ : 1 (constant)\nunshifted@ : 1 (constant)", TUNED),
+            on_pre=each(TRANSMIT) + each("readout@_post += readout_jump * unshifted@"),
             namespace={**constants, "output0": 1.0, "unshifted0": 1.0},
         )
         modes.assign(outputs, "output", shifted)
         modes.assign(outputs, "unshifted", own)
+        self._set_jumps(outputs, sheet)
         self.objects = [self.inputs, tuning, self.cells, outputs]
 
         if not factorised:
             self.cells.replaying = b2.linked_var(self.inputs, "replaying")
-            link(self.cells, self.inputs, "row", "enabled", "tau_slow", "tau_fast")
+            link(self.cells, self.inputs, "row", "own_share", "enabled", "tau_slow", "tau_fast")
             source, target = (
                 np.repeat(np.arange(len(sheet)), self.size),
                 (sheet[:, None] * self.size + np.arange(self.size)).ravel(),
@@ -187,19 +203,27 @@ class Sheets:
                 self.cells,
                 source,
                 target,
-                model="output : 1 (constant)",
-                on_pre=JUMPS + TRANSMIT.replace("@", ""),
+                model=JUMPS + "output : 1 (constant)",
+                on_pre=TRANSMIT.replace("@", ""),
                 namespace=constants,
             )
             explicit.output = weights
+            self._set_jumps(explicit, sheet[source])
             self.objects.append(explicit)
 
         self._live = {name: array(self.inputs, name) for name in self.inputs.equations.parameter_names}
         self._wave_vectors = np.array([2 * np.pi * torus.directions / torus.wavelength for torus in tori])
 
+    def _set_jumps(self, synapses: b2.Synapses, sheet: Ints) -> None:
+        synapses.slow_jump_ = (1 / (self.size * self.inputs.tau_slow_[:]))[sheet]
+        synapses.fast_jump_ = (1 / (self.size * self.inputs.tau_fast_[:]))[sheet]
+
     def set(self, name: str, values: ArrayLike) -> None:
         """Set one of the parameters in ``INPUTS``, in SI units."""
         self._live[name][:] = values
+
+    def get(self, name: str) -> Floats:
+        return self._live[name]
 
     def push(self, pushes: Floats) -> None:
         """Favour the cells that prefer one direction, by one vector for each sheet."""
@@ -210,6 +234,7 @@ class Sheets:
         """Draw each bump towards a point, at a rate in 1/s."""
         angles = (self._wave_vectors @ points[:, :, None])[..., 0]
         tuned = pulls[:, None] * modes.components(np.exp(1j * angles))
+        self.set("sensed0", pulls)
         for name, values in zip(SENSED, tuned.T, strict=True):
             self.set(name, values)
 

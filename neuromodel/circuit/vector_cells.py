@@ -1,4 +1,5 @@
-"""Object-vector cells: each reads the broad bump of an object's attractor, and competition leaves it one field."""
+"""Object-vector cells: each reads the broad bump of an object's attractor, and competition leaves it one
+field."""
 
 import brian2 as b2
 import numpy as np
@@ -6,7 +7,7 @@ import numpy as np
 from neuromodel.arrays import Floats
 from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each, total
-from neuromodel.circuit.neurons import Parts, link, rectified
+from neuromodel.circuit.neurons import UNIFORM_RANGE, Parts, link, rectified
 from neuromodel.circuit.sheets import Sheets
 from neuromodel.torus import square_lattice, waves
 
@@ -16,9 +17,10 @@ g_exc = {rectified("dendrite")} : siemens
 g_inh = 0*nS : siemens
 {each("readout@ : Hz (linked)")}
 population : 1 (linked)
-{each("phase@ : 1 (constant)", TUNED)}
-sheet : integer (constant)
-channel : integer (constant)
+{each("phase@ : 1 (linked)", TUNED)}
+column : integer (constant)
+row_sheet : integer (constant)
+row_channel : integer (constant)
 """
 
 
@@ -39,11 +41,15 @@ class VectorCells:
             objects * self.size,
             EQUATIONS,
             settings.membrane_time,
+            reset_range=settings.reset_noise * UNIFORM_RANGE * b2.volt,
             gain=settings.gain * parts.g_leak * b2.second,
             feedforward=settings.feedforward,
             feedback=settings.feedback * parts.g_leak,
         )
-        self.cells.sheet = np.repeat(np.arange(len(sheets.tori))[-objects:], self.size)
-        modes.assign(self.cells, "phase", np.tile(waves(sheets.tori[-1].phases(self.vectors)), (objects, 1)))
-        link(self.cells, sheets.inputs, "sheet", *modes.names("readout"))
-        self.objects = [self.cells]
+        self.cells.row_sheet = np.repeat(np.arange(len(sheets.tori))[-objects:], self.size)
+        self.cells.column = np.tile(np.arange(self.size), objects)
+        tuning = parts.pool("vector_tuning", self.size, each("phase@ : 1 (constant)", TUNED))
+        modes.assign(tuning, "phase", waves(sheets.tori[-1].phases(self.vectors)))
+        link(self.cells, tuning, "column", *modes.names("phase", TUNED))
+        link(self.cells, sheets.inputs, "row_sheet", *modes.names("readout"))
+        self.objects = [tuning, self.cells]

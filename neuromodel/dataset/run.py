@@ -18,7 +18,8 @@ from neuromodel.world.trajectory import Trajectory
 
 
 class Run:
-    """A finished run. Spikes stay on disk until they are asked for, one population and time window at a time."""
+    """A finished run. Spikes stay on disk until they are asked for, one population and time window at a
+    time."""
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)

@@ -34,7 +34,8 @@ class Senses:
     grid_motion: Floats
     """The displacement, felt or imagined, that reaches the code for position."""
     vector_motion: Floats
-    """The displacement that reaches the codes for objects. It differs only by noise, or in scrambled replay."""
+    """The displacement that reaches the codes for objects. It differs only by noise, or in scrambled
+    replay."""
     position_cue: Floats | None = None
     """A weak hint of position, absent in replay."""
     objects: Mapping[int, Floats] = field(default_factory=dict)

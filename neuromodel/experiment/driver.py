@@ -35,14 +35,12 @@ class Driver:
     def run(self, progress: Progress = silent) -> Iterator[dict[str, Any]]:
         """Go on from the present state, yielding what each bout adds to each of the dataset's arrays."""
         stage, now, agent = self.stage, self.stage.now, self.stage.agent
-        phases = stage.experiment.phases
         if now.steps == 0:
             agent.start(now.position)
             stage.log_position()
             yield stage.take_log()
-        while now.phase < len(phases):
-            plan = bouts(phases[now.phase], stage)
-            stage.silenced = frozenset(phases[now.phase].silence)
+        while now.phase < len(stage.experiment.phases):
+            plan = bouts(stage.phase, stage)
             if not plan.count:
                 now.phase += 1
             for bout in range(now.bout, plan.count):

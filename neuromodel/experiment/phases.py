@@ -16,7 +16,8 @@ from neuromodel.experiment.planning import IMAGINED_STEP, find_planner, plan_rep
 from neuromodel.experiment.stage import Stage
 from neuromodel.planners.momentum import momentum
 from neuromodel.seeds import stream
-from neuromodel.settings.phases import Explore, Phase, Probe, Replay, Rest
+from neuromodel.settings.phases import Explore, Phase, Probe, Replay, Rest, Survey
+from neuromodel.world.trajectory import Trajectory
 
 BOUT = 2.0
 """Seconds of exploration or rest in one bout."""
@@ -73,7 +74,9 @@ def _replay(phase: Replay, stage: Stage) -> Bouts:
 
     def run(bout: int) -> None:
         steps = round(stage.rng.uniform(phase.shortest, phase.longest) / IMAGINED_STEP)
-        path = vector_path = plan_replay(planner, stage, walked, steps, phase.speed)
+        again = phase.repeat and bout > 0
+        path = stage.now.replayed[-1] if again else plan_replay(planner, stage, walked, steps, phase.speed)
+        vector_path = path
         onset = round(phase.onset / IMAGINED_STEP)
         if controls.scramble:
             vector_path = plan_replay(momentum, stage, walked, len(path) - 1, phase.speed)
@@ -111,11 +114,26 @@ def _probe(phase: Probe, stage: Stage) -> Bouts:
     return Bouts("Probing", phase.count, run)
 
 
-def _stand(stage: Stage, mode: Mode, steps: int) -> None:
+@bouts.register
+def _survey(phase: Survey, stage: Stage) -> Bouts:
+    places = stage.scene.arena.lattice(phase.spacing)
+    if phase.along_replay:
+        path = stage.now.replayed[-1]
+        travelled = np.cumsum(np.linalg.norm(np.diff(path, axis=0, prepend=path[:1]), axis=1))
+        places = Trajectory(travelled, path).at(np.arange(phase.spacing, travelled[-1], phase.spacing))
+
+    def run(bout: int) -> None:
+        _carry(stage, places[bout])
+        _stand(stage, Mode.NAVIGATE, stage.steps_in(phase.time), "survey")
+
+    return Bouts("Surveying", len(places), run)
+
+
+def _stand(stage: Stage, mode: Mode, steps: int, label: str = "rest") -> None:
     start = stage.time
     for _ in range(steps):
         stage.walk(mode)
-    stage.epoch("rest", start)
+    stage.epoch(label, start)
 
 
 def _imagine(stage: Stage, onset: int, path: Floats, vector_path: Floats) -> None:
@@ -133,7 +151,8 @@ def _imagine(stage: Stage, onset: int, path: Floats, vector_path: Floats) -> Non
 
 
 def _carry(stage: Stage, to: Floats) -> None:
-    """Move the agent with no self-motion, and clear its vector codes. Only the position cue can re-seat it."""
+    """Move the agent with no self-motion, and clear its vector codes. Only the position cue can re-seat
+    it."""
     start = stage.time
     vectors = frozenset(f"{name}_vector" for name in stage.experiment.world.object_names)
     # With no cue to find new bearings by, the grid bumps are left as they are.

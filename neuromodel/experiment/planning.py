@@ -38,7 +38,8 @@ def plan_replay(planner: Planner, stage: Stage, walked: Floats, steps: int, spee
     shaped = path.ndim == 2 and path.shape[1] == 2 and 1 <= len(path) <= steps + 1
     if not (shaped and np.isfinite(path).all() and np.allclose(path[0], now.position)):
         raise NeuromodelError(
-            f"The replay planner returned an array of shape {path.shape}. It must be at most {steps + 1} finite "
+            f"The replay planner returned an array of shape {path.shape}. It must be at most "
+            f"{steps + 1} finite "
             f"points, the first of them the request's start, {now.position.tolist()}."
         )
     return path

@@ -43,9 +43,10 @@ class Scene:
         return self.route.at(np.arange(start, stop + RESOLUTION / 2, RESOLUTION))
 
     def exploration_end(self, phase: Explore, start: float) -> tuple[float, bool]:
-        """The time on the route at which a phase that begins at ``start`` ends, and whether the goal ended it."""
+        """The time on the route at which a phase that begins at ``start`` ends, and whether the goal ended
+        it."""
         stop = min(start + (phase.time or np.inf), self.duration)
-        if phase.until_goal:
+        if phase.until_goal and not phase.hide_objects:
             near = np.linalg.norm(self.walked(start, stop) - self.objects[0], axis=1) < self.sense_range
             if near.any():
                 return start + RESOLUTION * int(near.argmax()), True
@@ -68,7 +69,8 @@ def lay_out(experiment: Experiment) -> Scene:
     for point in (*world.landmarks, *([world.goal] if world.goal else [])):
         if not scene.arena.contains(np.array(point)):
             raise NeuromodelError(
-                f"'world.goal' or 'world.landmarks' puts an object at {point}, outside the arena, which runs from "
+                f"'world.goal' or 'world.landmarks' puts an object at {point}, outside the arena, "
+                "which runs from "
                 f"{scene.arena.low.tolist()} to {scene.arena.high.tolist()} m."
             )
     rng = stream(experiment.seed, "goal")
@@ -91,7 +93,8 @@ def _fault(experiment: Experiment, scene: Scene) -> str | None:
             starts = scene.probe_starts(phase, time, stream(experiment.seed, "probe starts", index))
             if len(starts) < phase.count:
                 return (
-                    f"there is no room for {phase.count} probes {phase.from_goal} m from it and {phase.from_path} m "
+                    f"there is no room for {phase.count} probes {phase.from_goal} m from it and "
+                    f"{phase.from_path} m "
                     "from the walked path. Lower 'probe.from_goal' or 'probe.from_path', or move the goal."
                 )
     return None
@@ -115,7 +118,8 @@ def _route(experiment: Experiment) -> Scene:
         if (low < arena.low - OVERHANG).any() or (high > arena.high + OVERHANG).any():
             if world.size:
                 raise NeuromodelError(
-                    f"The path '{source}' runs from {low.tolist()} to {high.tolist()} m, outside the arena of "
+                    f"The path '{source}' runs from {low.tolist()} to {high.tolist()} m, outside "
+                    "the arena of "
                     f"'world.size' = {list(world.size)}. Leave the size out to fit the arena to the path."
                 )
             padding = np.maximum(0.3 - (high - low), 0) / 2  # A linear track still needs a width.

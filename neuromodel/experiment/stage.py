@@ -10,6 +10,7 @@ from neuromodel.arrays import Floats
 from neuromodel.experiment.agent import Agent, Mode, Senses
 from neuromodel.experiment.scene import Scene
 from neuromodel.settings.experiment import Experiment
+from neuromodel.settings.phases import Phase
 
 STILL = np.zeros(2)
 
@@ -33,9 +34,12 @@ class Stage:
     def __init__(self, experiment: Experiment, scene: Scene, agent: Agent) -> None:
         self.experiment, self.scene, self.agent = experiment, scene, agent
         self.now = Situation(scene.route.positions[0])
-        self.silenced: frozenset[str] = frozenset()
         self.rng: np.random.Generator
         self._log: dict[str, list[Any]] = defaultdict(list)
+
+    @property
+    def phase(self) -> Phase:
+        return self.experiment.phases[self.now.phase]
 
     @property
     def time(self) -> float:
@@ -83,12 +87,14 @@ class Stage:
         return {name: np.array(rows) for name, rows in log.items()}
 
     def _step(self, senses: Senses, mode: Mode, clear: frozenset[str]) -> Floats | None:
-        heading = self.agent.step(senses, mode, self.silenced | clear)
+        heading = self.agent.step(senses, mode, clear.union(self.phase.silence))
         self.now.steps += 1
         self.log_position()
         return heading
 
     def _objects_in_range(self) -> dict[int, Floats]:
+        if self.phase.hide_objects:
+            return {}
         offsets = self.scene.objects - self.now.position
         return {
             index: offset

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from neuromodel.arrays import Floats
 from neuromodel.recording import Spikes
-from neuromodel.torus import Torus, square_lattice, waves
+from neuromodel.torus import Torus, waves
 from neuromodel.world.arena import Arena
 
 RESOLUTION = 0.01
@@ -55,13 +55,13 @@ def coherence(spikes: Spikes, times: Floats, width: float) -> Floats:
 
 
 def decode_position(modules: Sequence[Spikes], arena: Arena, times: Floats, width: float) -> Floats:
-    """The point of the arena whose grid phases best match the spikes in each window, or NaN where there are none.
+    """The point of the arena whose grid phases best match the spikes in each window, or NaN where there are
+    none.
 
     It maximises the sum of cosines between each spike's phase and the point's: the most likely position for
     Poisson cells with von Mises tuning.
     """
-    bins = min(int(arena.size.max() / RESOLUTION), MAX_BINS) + 1
-    points = arena.low + square_lattice(np.linspace(0, 1, bins)) * arena.size
+    points = arena.lattice(max(RESOLUTION, arena.size.max() / MAX_BINS))
     observed = np.hstack([bump_waves(module, times, width) for module in modules])
     expected = np.hstack([waves(torus_of(module).phases(points)) for module in modules])
     observed, expected = (

@@ -18,8 +18,8 @@ class Membrane(Section):
     """Spike threshold, V."""
     reset: float = Field(-0.062, ge=-0.08, le=-0.056)
     """Mean potential after a spike, V."""
-    reset_noise: float = Field(0.0025, ge=0, le=0.006)
-    """SD of the potential after a spike, V: the circuit's only noise. Tuned."""
+    reset_noise: float = Field(0.002, ge=0, le=0.006)
+    """SD of the potential after a spike, V. Resets are the circuit's only noise. Tuned."""
     excitatory_reversal: float = Field(0.0, ge=-0.02, le=0.02)
     """Reversal potential of excitation, V."""
     inhibitory_reversal: float = Field(-0.080, ge=-0.1, le=-0.06)
@@ -31,7 +31,7 @@ class Sheets(Section):
 
     side: int = Field(24, ge=12, le=64)
     """Phases along each side of the torus; a sheet has 4 x side² cells."""
-    membrane_time: float = Field(0.030, ge=0.01, le=0.1)
+    membrane_time: float = Field(0.040, ge=0.01, le=0.1)
     """Membrane time constant, s."""
     uniform_weight: float = Field(10.0, ge=0, le=30)
     """The part of recurrent inhibition that all pairs of cells share."""
@@ -39,20 +39,22 @@ class Sheets(Section):
     """How much each of the three cosines spares cells of like phase."""
     shift: float = Field(0.9, gt=0, le=1.5)
     """Offset of a cell's output along its preferred direction, radians of phase."""
-    drive: float = Field(1.0, ge=0.5, le=3)
+    drive: float = Field(0.8, ge=0.5, le=3)
     """Tonic excitation while behaving."""
     replay_drive: float = Field(3.0, ge=0.5, le=5)
     """Tonic excitation during replay."""
-    theta_depth: float = Field(0.08, ge=0, le=0.5)
-    """Theta modulation of the tonic excitation. It keeps a slow bump from sticking to the lattice of cells."""
-    design_speed: float = Field(0.9, ge=0.2, le=3)
+    theta_depth: float = Field(0.12, ge=0, le=0.5)
+    """Theta modulation of the tonic excitation. It keeps a slow bump from sticking to the lattice of
+    cells."""
+    design_speed: float = Field(0.76, ge=0.2, le=3)
     """Running speed that the slow synapses are sized for, m/s. Drift grows with it."""
     replay_design_speed: float = Field(8.0, ge=2, le=12)
     """Replay speed that the fast synapses are sized for, m/s."""
-    readout_time: float = Field(0.010, ge=0.002, le=0.1)
+    readout_time: float = Field(0.008, ge=0.002, le=0.1)
     """Decay of the synapses by which other populations read a sheet, s."""
     synapses: Literal["factorised", "explicit", "shuffled"] = "factorised"
-    """The same weights as seven shared modes or one by one (slow), or one by one and shuffled, as a lesion."""
+    """The same weights as seven shared modes or one by one (slow), or one by one and shuffled, as a
+    lesion."""
 
 
 class Grid(Section):
@@ -81,11 +83,13 @@ class Vector(Section):
     """Object-vector cells along each side of the square of possible vectors."""
     membrane_time: float = Field(0.020, ge=0.005, le=0.1)
     """Membrane time constant of object-vector cells, s."""
-    gain: float = Field(1.2, gt=0, le=10)
+    reset_noise: float = Field(0.006, ge=0, le=0.006)
+    """SD of their potential after a spike, V. They integrate nothing, and so can afford irregular firing."""
+    gain: float = Field(2.5, gt=0, le=10)
     """Excitation for each Hz of the sheet's tuned activity, s."""
     feedforward: float = Field(0.55, ge=0, le=1)
     """Share of the sheet's mean rate that feedforward inhibition subtracts."""
-    feedback: float = Field(0.2, ge=0, le=2)
+    feedback: float = Field(0.85, ge=0, le=2)
     """Inhibition that each object-vector spike gives the rest."""
     feedback_time: float = Field(0.005, ge=0.002, le=0.05)
     """Decay of that inhibition, s."""
@@ -100,7 +104,7 @@ class Conjunctive(Section):
     """Vector channels along each side of the square of possible vectors."""
     membrane_time: float = Field(0.015, ge=0.005, le=0.1)
     """Membrane time constant, s."""
-    grid_time: float = Field(0.015, ge=0.002, le=0.1)
+    grid_time: float = Field(0.009, ge=0.002, le=0.1)
     """Time constant of a grid channel, s. It gives the grid input the same lag as the vector input."""
     grid_threshold: float = Field(0.25, ge=0, le=0.7)
     """Match to the bump, from 0 to 1, above which a grid channel excites and below which it inhibits."""
@@ -108,9 +112,9 @@ class Conjunctive(Section):
     """Decay of a vector channel's synapses, s."""
     vector_width: float = Field(0.65, ge=0.2, le=2)
     """SD of the pool of object-vector cells behind a channel, in channel spacings."""
-    drive: float = Field(2.5, ge=0, le=20)
+    drive: float = Field(1.4, ge=0, le=20)
     """Excitation by coincident grid and vector input while behaving."""
-    replay_drive: float = Field(6.0, ge=0, le=20)
+    replay_drive: float = Field(3.2, ge=0, le=20)
     """The same during replay."""
 
 
@@ -121,35 +125,35 @@ class Memory(Section):
     """Decay of the presynaptic trace, s."""
     trace_step: float = Field(0.7, gt=0, le=1)
     """Share of the way to 1 that a spike moves the trace."""
-    prior_spikes: float = Field(4.0, ge=1, le=100)
+    prior_spikes: float = Field(3.0, ge=1, le=100)
     """A cell's n-th encoding spike moves its weights by 1 / (n + prior_spikes) of the way to the trace."""
     rule: str = "w += (presynaptic_trace - w) / (encoded_post + prior_spikes)"
     """Brian2 code that runs at each postsynaptic spike during encoding."""
-    cue: float = Field(0.7, ge=0, le=5)
+    cue: float = Field(0.39, ge=0, le=5)
     """Excitation by grid input alone during recall."""
-    veto: float = Field(3.0, ge=0, le=50)
+    veto: float = Field(10.0, ge=0, le=15)
     """Inhibition during recall of cells whose module signals another phase."""
-    strength: float = Field(0.3, ge=0, le=5)
+    strength: float = Field(0.27, ge=0, le=5)
     """Excitation by one spike through a synapse of weight 1."""
-    recurrent_time: float = Field(0.020, ge=0.002, le=0.2)
+    recovery_time: float = Field(0.021, ge=0.001, le=0.2)
+    """Time in which a recurrent synapse recovers from a release, s."""
+    recurrent_time: float = Field(0.058, ge=0.002, le=0.2)
     """Decay of recurrent excitation, s."""
-    ungated: float = Field(0.5, ge=0, le=1)
-    """Share of recurrent excitation that reaches a cell with no grid input, and so completes a pattern."""
-    channel_inhibition: float = Field(0.1, ge=0, le=5)
+    channel_inhibition: float = Field(0.015, ge=0, le=5)
     """Inhibition that a spike gives the cells of its own vector channel."""
-    channel_time: float = Field(0.030, ge=0.002, le=0.2)
+    channel_time: float = Field(0.022, ge=0.002, le=0.2)
     """Decay of that inhibition, s."""
-    global_inhibition: float = Field(0.1, ge=0, le=5)
+    global_inhibition: float = Field(0.7, ge=0, le=5)
     """Inhibition that a recall cell's spike gives the whole layer."""
-    output_time: float = Field(0.030, ge=0.002, le=0.2)
+    output_time: float = Field(0.020, ge=0.002, le=0.2)
     """Decay of that inhibition, and of the recall cells' input to the vector attractor, s."""
-    output_gain: float = Field(0.1, ge=0, le=5)
+    output_gain: float = Field(0.052, ge=0, le=5)
     """Excitation of a recall cell by each spike in its channel beyond the background."""
-    output_background: float = Field(5.0, ge=0, le=100)
+    output_background: float = Field(1.2, ge=0, le=100)
     """That background, in recent spikes: what the grid cue draws from a channel that stores nothing."""
-    exploring_pull: float = Field(0.3, ge=0, le=10)
+    exploring_pull: float = Field(0.5, ge=0, le=10)
     """Rate at which recall draws the vector bump while the agent explores and learns, 1/s."""
-    navigating_pull: float = Field(3.0, ge=0, le=10)
+    navigating_pull: float = Field(4.0, ge=0, le=10)
     """The same while it heads for a goal, 1/s."""
 
 

@@ -4,9 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from neuromodel.settings.abstract import AbstractSettings
 from neuromodel.settings.base import Section
 from neuromodel.settings.circuit import CircuitSettings
-from neuromodel.settings.phases import MAX_DURATION, AnyPhase, Explore, Replay
+from neuromodel.settings.phases import MAX_DURATION, AnyPhase, Explore, Replay, Survey
 
 MAX_SIDE = 10.0
 """The longest side of an arena, in metres."""
@@ -19,10 +20,11 @@ class World(Section):
     """The arena and what is in it."""
 
     size: tuple[Side, Side] | None = None
-    """Width and depth from (0, 0), m. By default 1 x 1, or the bounds of a trajectory that does not fit that."""
+    """Width and depth from (0, 0), m. By default 1 x 1, or the bounds of a trajectory that does not fit
+    that."""
     path: str | None = None
-    """What the agent follows: "rat" (Sargolini et al. 2006), "generated", or a trajectory file. By default the
-    rat's, if it is installed and fits the arena and the duration."""
+    """What the agent follows: "rat" (Sargolini et al. 2006), "generated", or a trajectory file. By default
+    the rat's, if it is installed and fits the arena and the duration."""
     speed: float = Field(0.2, ge=0.01, le=0.7)
     """Mean speed of a generated path, m/s."""
     goal: Point | None = None
@@ -39,9 +41,11 @@ class SenseSettings(Section):
     """What the agent perceives."""
 
     object_range: float = Field(0.05, ge=0.01, le=0.5)
-    """Distance within which an object is sensed, and the goal counts as reached, m (Bakermans et al. 2023)."""
+    """Distance within which an object is sensed, and the goal counts as reached, m (Bakermans et al.
+    2023)."""
     motion_noise: float = Field(0.0, ge=0, le=1)
-    """SD along each axis of the error in a metre of felt or imagined motion, m; grid and vector codes err apart."""
+    """SD along each axis of the error in a metre of felt or imagined motion, m; grid and vector codes err
+    apart."""
 
 
 class Controls(Section):
@@ -81,6 +85,7 @@ class Experiment(Section):
     senses: SenseSettings = SenseSettings()
     controls: Controls = Controls()
     record: Record = Record()
+    abstract: AbstractSettings = AbstractSettings()
     circuit: CircuitSettings = CircuitSettings()
     phases: tuple[AnyPhase, ...] = Field((Explore(),), min_length=1, max_length=10_000)
 
@@ -93,7 +98,11 @@ class Experiment(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         top = self.circuit.sheets.replay_design_speed
+        replayed = False
         for phase in self.phases:
+            replayed |= isinstance(phase, Replay) and phase.count > 0
+            if isinstance(phase, Survey) and phase.along_replay and not replayed:
+                raise ValueError("'survey.along_replay' needs an earlier replay phase")
             if isinstance(phase, Replay) and phase.speed > top:
                 raise ValueError(
                     f"'replay.speed' is {phase.speed} m/s, but the attractors follow at most {top} m/s. "

@@ -13,6 +13,8 @@ MAX_DURATION = 86_400.0
 class Phase(Section):
     silence: tuple[str, ...] = ()
     """Populations held silent throughout: grid modules such as "grid_0", or "goal_vector"."""
+    hide_objects: bool = False
+    """Objects cannot be sensed, so vector codes rest on self-motion and memory alone."""
 
 
 class Explore(Phase):
@@ -41,8 +43,10 @@ class Replay(Phase):
     kind: Literal["replay"] = "replay"
     count: int = Field(40, ge=0, le=10_000)
     """Number of events."""
-    planner: str = "momentum"
+    planner: str = "coverage"
     """What is imagined: the name of a planner, or your own as "module:function"."""
+    repeat: bool = False
+    """Plan one path, and replay it in every event."""
     speed: float = Field(6.0, ge=0.5, le=12)
     """Speed of the imagined motion, m/s (Krause & Drugowitsch 2022)."""
     shortest: float = Field(0.1, ge=0.01, le=2)
@@ -77,5 +81,17 @@ class Probe(Phase):
     """Time allowed, s."""
 
 
-AnyPhase = Annotated[Explore | Rest | Replay | Probe, Field(discriminator="kind")]
-PHASES: dict[str, type[Phase]] = {"explore": Explore, "rest": Rest, "replay": Replay, "probe": Probe}
+class Survey(Phase):
+    """Be put down at one place after another, with the vector code cleared, and recall without moving."""
+
+    kind: Literal["survey"] = "survey"
+    spacing: float = Field(0.125, ge=0.05, le=10)
+    """Distance between the places, m."""
+    along_replay: bool = False
+    """Take the places along the last replayed path, and not on a lattice over the arena."""
+    time: float = Field(0.2, gt=0, le=600)
+    """Time at each place, s."""
+
+
+AnyPhase = Annotated[Explore | Rest | Replay | Probe | Survey, Field(discriminator="kind")]
+PHASES: dict[str, type[Phase]] = {phase().kind: phase for phase in (Explore, Rest, Replay, Probe, Survey)}

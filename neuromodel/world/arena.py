@@ -26,6 +26,11 @@ class Arena:
         """Points drawn uniformly among those at least ``margin`` from the border."""
         return rng.uniform(self.low + margin, self.high - margin, (count, 2))
 
+    def lattice(self, spacing: float) -> Floats:
+        """The centres of tiles, about ``spacing`` wide, that fill the arena."""
+        counts = np.maximum(np.round(self.size / spacing).astype(int), 1)
+        return self.low + (np.indices(counts).reshape(2, -1).T + 0.5) * self.size / counts
+
     def reflect(self, path: Floats) -> Floats:
         """Fold a path drawn on the open plane into the arena, as if it bounced off each border."""
         return self.high - np.abs((path - self.low) % (2 * self.size) - self.size)

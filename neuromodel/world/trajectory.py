@@ -17,7 +17,7 @@ class Trajectory:
 
     def at(self, times: ArrayLike) -> Floats:
         """Positions by linear interpolation; before the start and after the end, the first and the last."""
-        times = np.asarray(times)
+        times = np.asarray(times, dtype=float)
         # Only the samples around those times, so that a short query costs the same on a path of any length.
         first, last = np.searchsorted(self.times, [times.min(initial=np.inf), times.max(initial=-np.inf)])
         span = slice(max(min(first, last) - 1, 0), last + 1)

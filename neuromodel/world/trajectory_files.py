@@ -26,7 +26,8 @@ def rat_path_file() -> Path | None:
 
 
 def read_trajectory(path: Path) -> Trajectory:
-    """The path in a file, in its own coordinates, with its clock starting at zero and lost samples left out."""
+    """The path in a file, in its own coordinates, with its clock starting at zero and lost samples left
+    out."""
     times, positions = _read_npz(path) if path.suffix.lower() == ".npz" else _read_table(path)
     blank = np.isnan(times) & np.isnan(positions).all(axis=1)
     known = np.isfinite(times) & np.isfinite(positions).all(axis=1)
@@ -77,13 +78,15 @@ def _check_units(path: Path, times: Floats, positions: Floats) -> None:
         )
     if (duration := np.ptp(times)) > MAX_DURATION or (len(times) > 100 and np.median(np.diff(times)) > 2):
         raise NeuromodelError(
-            f"{path} lasts {duration:g} s, with {np.median(np.diff(times)):g} s between samples; the limits are "
+            f"{path} lasts {duration:g} s, with {np.median(np.diff(times)):g} s between samples; "
+            "the limits are "
             f"{MAX_DURATION:g} s and 2 s. Convert the times to seconds, or head the column 'time (ms)'."
         )
 
 
 def _marked_lost(times: Floats, positions: Floats) -> np.ndarray:
-    """Trackers write (0, 0) or (-1, -1) for a lost frame. It is a real position only if the animal walks there."""
+    """Trackers write (0, 0) or (-1, -1) for a lost frame. It is a real position only if the animal walks
+    there."""
     lost = np.zeros(len(times), dtype=bool)
     speeds = np.linalg.norm(np.diff(positions, axis=0), axis=1) / np.diff(times)
     for marker in (0, -1):

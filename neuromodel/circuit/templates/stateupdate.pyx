@@ -1,25 +1,30 @@
-{# Brian2's state update, as two loops for a group laid out in rows and columns. Its `row` and `column` then
-   come from the loop counters, so the compiler sees contiguous reads in place of look-ups, and vectorises. #}
+{# Brian2's state update, as two loops for a group that is laid out in rows and columns. Such a group has a
+   variable `column`, and starts with `row` the names of those that are the same all along a row. The compiler
+   then sees contiguous reads and constants in place of look-ups, and vectorises the inner loop. #}
 {# ITERATE_ALL { _idx } #}
 {# USES_VARIABLES { N } #}
 {# ALLOWS_SCALAR_WRITE #}
 {% extends 'common_group.pyx' %}
 
 {% block maincode %}
-    cdef size_t _row, _column, _columns = N
-    {% set _prefix = '_array_' ~ owner.name %}
-    {% set _code = vector_code %}
-    {% if _prefix ~ '_column[_idx]' in vector_code %}
-    _columns = {{_prefix}}_column[N - 1] + 1
-    {% set _code = vector_code | replace(_prefix ~ '_row[_idx]', '_row') | replace(_prefix ~ '_column[_idx]', '_column')
-                               | replace('[row]', '[_row]') | replace('[column]', '[_column]') %}
+    cdef size_t _row, _column, _first, _columns = N
+    {% set _prefix = '_array_' ~ owner.name ~ '_' %}
+    {% set _gridded = _prefix ~ 'column[_idx]' in vector_code %}
+    {% if _gridded %}
+    _columns = {{_prefix}}column[N - 1] + 1
     {% endif %}
     _vectorisation_idx = 1
     {{ scalar_code | autoindent }}
 
     for _row in range(N // _columns):
+        _first = _row * _columns
+        {% for _line in vector_code.splitlines() if _gridded and _prefix ~ 'row' in _line %}
+        {{ _line | replace('[_idx]', '[_first]') }}
+        {% endfor %}
         for _column in range(_columns):
-            _idx = _row * _columns + _column
+            _idx = _first + _column
             _vectorisation_idx = _idx
-            {{ _code | autoindent }}
+            {% for _line in vector_code.splitlines() if not (_gridded and _prefix ~ 'row' in _line) %}
+            {{ _line | replace('[column]', '[_column]') if _gridded else _line }}
+            {% endfor %}
 {% endblock %}

@@ -21,8 +21,13 @@
             for _idx in range(_first, _last):
                 _vectorisation_idx = _idx
                 {{ vector_code | autoindent }}
-                {{_events}}[_count] = _idx
-                _count += _cond
+                if _cond:
+                    {{_events}}[_count] = _idx
+                    _count += 1
+                    {% if _uses_refractory %}
+                    {{not_refractory}}[_idx] = False
+                    {{lastspike}}[_idx] = {{t}}
+                    {% endif %}
     {{_events}}[N] = _count
 {% endblock %}
 

@@ -1,0 +1,3 @@
+from neuromodel.cli import main
+
+main()

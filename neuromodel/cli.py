@@ -1,0 +1,99 @@
+"""The ``neuromodel`` command. Each command imports what it needs, so that the others start at once."""
+
+import json
+import signal
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import neuromodel
+from neuromodel.errors import NeuromodelError
+
+app = typer.Typer(
+    help=neuromodel.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
+
+Force = Annotated[bool, typer.Option("--force", help="Replace files that already exist.")]
+RunFile = Annotated[Path, typer.Argument(help="A run's HDF5 file.")]
+
+
+@app.command()
+def demo(
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Folder to write to. By default, a new one.")
+    ] = None,
+    seed: int = 0,
+    force: Force = False,
+) -> None:
+    """Run the shortcut experiment and a foraging run, and write a report."""
+    from neuromodel.demo import run_demo, unused_folder
+    from neuromodel.summary import outcome
+
+    run, page = run_demo(output or unused_folder(), seed, force)
+    print(f"{outcome(run)}\nOpen {page} in a browser.")
+
+
+@app.command()
+def init(preset: Annotated[str, typer.Argument(help="A preset, such as forage or shortcut.")]) -> None:
+    """Print a commented experiment file to start from."""
+    from neuromodel.settings.reference import commented
+
+    sys.stdout.buffer.write(commented(neuromodel.load_experiment(preset)).encode())
+
+
+@app.command()
+def simulate(
+    experiment: Annotated[str, typer.Argument(help="A TOML file, or a preset such as forage or shortcut.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The HDF5 file to write.")],
+    seed: Annotated[int | None, typer.Option(help="Replaces the experiment's seed.")] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeat for more."),
+    ] = None,
+    trajectory: Annotated[
+        Path | None,
+        typer.Option(help="The path to follow: a table with time, x and y, or an NPZ with t and pos."),
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Run an experiment and write its dataset."""
+    from neuromodel.settings.loading import parse_assignment
+    from neuromodel.summary import outcome
+
+    settings = dict(map(parse_assignment, assignments or []))
+    if trajectory:
+        settings["world.path"] = str(trajectory.absolute())
+    print(outcome(neuromodel.simulate(experiment, output, seed=seed, settings=settings, overwrite=force)))
+
+
+@app.command()
+def info(file: RunFile, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """Say what a run holds."""
+    from neuromodel.summary import as_text, summarise
+
+    summary = summarise(neuromodel.Run(file))
+    print(json.dumps(summary) if as_json else as_text(summary))
+
+
+@app.command()
+def report(
+    file: RunFile,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")],
+    maps: Annotated[Path | None, typer.Option(help="A longer run to take the rate maps from.")] = None,
+    force: Force = False,
+) -> None:
+    """Draw a run as one self-contained page."""
+    print(neuromodel.write_report(file, output, maps=maps, overwrite=force))
+
+
+def main() -> None:
+    # As an exception, a termination removes the half-written file on its way out.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    warnings.formatwarning = lambda message, *_, **__: f"Note: {message}\n"
+    try:
+        app()
+    except (NeuromodelError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,1 @@
+"""The runs and the measurements behind the table of the circuit's properties."""
