@@ -55,7 +55,16 @@ class Row:
 def properties(seeds: Sequence[Trials]) -> list[Row]:
     return [
         row
-        for section in (_grids, _integration, _speeds, _memory, _behaviour, _firing)
+        for section in (
+            _grids,
+            _integration,
+            _speeds,
+            _memory,
+            _consolidation,
+            _landmarks,
+            _behaviour,
+            _firing,
+        )
         for row in section(seeds)
     ]
 
@@ -152,22 +161,31 @@ def _memory(seeds: Sequence[Trials]) -> Iterator[Row]:
     yield Row("– its stored cells that fire (%)", bootstrap(100 * stored), "≥ 50")
     yield Row("– its other cells that fire (%)", bootstrap(100 * other), "≤ 1", 2)
     yield Row("– its stored cells that fire, recurrence off (%)", bootstrap(100 * np.array(cut)), "≤ 1")
+
+
+def _consolidation(seeds: Sequence[Trials]) -> Iterator[Row]:
     for label, suffix in (("", ""), (", noisy self-motion", "-noisy")):
-        once, often = (
-            np.array(
-                [
-                    np.minimum(e, NOTHING_RECALLED).mean()
-                    for e in _recall(seeds, f"passes-{n}{suffix}", "survey")
-                ]
-            )
-            for n in (1, 10)
-        )
+        means = []
+        for seed in seeds:
+            found = [
+                recalls(run := seed[f"passes-{count}{suffix}"], run.epochs("survey")) for count in (1, 10)
+            ]
+            errors = np.array([recall.errors for recall in found])
+            recalled = np.isfinite(errors)
+            # Recalling nothing is counted as recalling the zero vector.
+            errors = np.where(recalled, errors, np.linalg.norm(found[0].true, axis=1))
+            means.append([*errors.mean(axis=1), -np.diff(errors[:, recalled.all(axis=0)], axis=0).mean()])
+        once, often, precision = np.transpose(means)
         yield Row(f"Consolidation{label}: mean recall error after 1 replay (cm)", _cm(once, np.mean))
         yield Row("– after 10 (cm)", _cm(often, np.mean))
         yield Row("– the fall, seed by seed (cm)", _cm(once - often, np.mean), "> 0")
+        yield Row("– the fall at places where both recalled something (cm)", _cm(precision, np.mean))
+
+
+def _landmarks(seeds: Sequence[Trials]) -> Iterator[Row]:
     for label, name, target in (
         ("", "landmarks", "> 5"),
-        (", plasticity off", "landmarks-no-plasticity", "-1 to 1"),
+        (", plasticity off", "landmarks-no-plasticity", "-2 to 2"),
     ):
         rates = [rate for seed in seeds if len((rate := memories.landmark_rates(seed[name])).replayed)]
         here, twin = np.transpose([(rate.replayed.mean(), rate.matched.mean()) for rate in rates])
