@@ -14,6 +14,7 @@ from brian2.codegen.runtime.cython_rt import CythonCodeObject
 from brian2.groups.group import CodeRunner
 
 from neuromodel.cache import cache_folder
+from neuromodel.errors import NeuromodelError
 from neuromodel.progress import Progress
 
 # GCC takes a loop that follows Cython's many error checks for one that never runs, and leaves it
@@ -87,6 +88,10 @@ def compile_network(network: b2.Network, progress: Progress) -> None:
             progress("Compiling", done, len(objects))
             if target() == "cython" and isinstance(obj, CodeRunner):
                 obj.codeobj_class = FastCython
-            obj.before_run({})
+            try:
+                obj.before_run({})
+            except (KeyError, SyntaxError, ValueError, TypeError) as error:
+                hint = " Check 'circuit.memory.rule'." * (obj.name == "memory_post")
+                raise NeuromodelError(f"Brian2 cannot build '{obj.name}': {error}{hint}") from error
             obj._network = network.id  # As Network.run does, or Brian2 warns that the object went unused.
     progress("Compiling", len(objects), len(objects))

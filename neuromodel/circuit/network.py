@@ -17,14 +17,18 @@ from neuromodel.circuit.motor import Motor
 from neuromodel.circuit.neurons import Parts
 from neuromodel.circuit.sheets import Sheets
 from neuromodel.circuit.vector_cells import VectorCells
+from neuromodel.errors import NeuromodelError
 from neuromodel.settings.circuit import CircuitSettings
 from neuromodel.torus import Torus
+
+MAX_SYNAPSES = 100_000_000
 
 
 class Circuit:
     """Every Brian2 object of the agent. ``reach`` is the arena's size: the longest vector along each axis."""
 
     def __init__(self, settings: CircuitSettings, seed: int, objects: int, reach: Floats) -> None:
+        _check_size(settings, objects)
         parts = Parts.create(settings, seed)
         grid = settings.grid
         modules = [
@@ -40,3 +44,16 @@ class Circuit:
         parts_downstream = (self.vector_cells, self.conjunctive, self.memory, self.motor)
         self.downstream = [obj for part in parts_downstream for obj in part.objects]
         self.network = b2.Network(self.sheets.objects, self.downstream)
+
+
+def _check_size(settings: CircuitSettings, objects: int) -> None:
+    modules, layer = settings.grid.modules, settings.conjunctive
+    columns = objects * layer.vector_side**2
+    count = columns * (modules * (modules - 1) * layer.grid_side**4 + settings.vector.side**2)
+    if settings.sheets.synapses != "factorised":
+        count += (modules + objects) * (4 * settings.sheets.side**2) ** 2
+    if count > MAX_SYNAPSES:
+        raise NeuromodelError(
+            f"These settings need {count:,} synapses; the limit is {MAX_SYNAPSES:,}. Lower 'grid_side' or "
+            "'vector_side' in 'circuit.conjunctive', or 'circuit.sheets.side' if its synapses are explicit."
+        )

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from neuromodel.arrays import Floats, Ints
 from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each, total
-from neuromodel.circuit.neurons import Parts, array, link
+from neuromodel.circuit.neurons import Parts, all_pairs, array, link
 from neuromodel.seeds import stream
 from neuromodel.torus import Torus, square_lattice, waves
 
@@ -101,12 +101,16 @@ tau_fast : second (linked)
 
 SENSED = modes.names("sensed", TUNED)
 DIRECTIONS = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
-# At the largest safe push, a bump moves about this many periods in one synaptic time constant.
+# At a strong but safe push, a bump moves about this many periods in one synaptic time constant.
 SLOW_STRIDE, FAST_STRIDE = 0.085, 0.068
 # The amplitude of the tuned modes that a bump's shifted outputs give, relative to the uniform mode.
 OUTPUT_COHERENCE = 0.67
 # Inhibition slower than this, in seconds, hardly opposes theta, so less modulation has the same effect.
 FOLLOWS_THETA = 0.1
+# Until a sheet fires at FORMING_RATE, a sense or a recall is up to SEEDING deeper.
+SEEDING, FORMING_RATE = 8 * b2.Hz, 3 * b2.Hz
+# A vector sheet that fires at twice this mean rate keeps up its full drive by itself.
+SUSTAINING_RATE = 0.7 * b2.Hz
 # A silenced sheet forgets its bump this fast, however slow its synapses.
 TAU_CLEAR = 20 * b2.ms
 
@@ -122,55 +126,58 @@ class Sheets:
         # Two lattices, half a step apart, leave a smoother landscape than one.
         self.phases = np.vstack([lattice, lattice + np.array([0.5 / settings.side, 0])] * 2)
         self.directions = np.repeat(DIRECTIONS, settings.side**2, axis=0)
-        sheet = np.repeat(np.arange(len(tori)), self.size)
-        own = np.tile(waves(self.phases), (len(tori), 1))
-        shifted = own * np.exp(
-            1j * settings.shift * np.vstack([self.directions @ t.directions.T for t in tori])
-        )
-
         factorised = settings.synapses == "factorised"
-        weight_unit = parts.g_leak * settings.membrane_time * b2.second
-        self.inputs = parts.pool(
+        shared = {"weight_unit": parts.g_leak * settings.membrane_time * b2.second, "tau_clear": TAU_CLEAR}
+
+        self.inputs = self._inputs(parts, factorised, shared)
+        self._live = {name: array(self.inputs, name) for name in self.inputs.equations.parameter_names}
+        self._wave_vectors = np.array([2 * np.pi * torus.directions / torus.wavelength for torus in tori])
+
+        tuning = parts.pool("sheet_tuning", self.size, TUNING)
+        tuning.direction_x, tuning.direction_y = self.directions.T
+        modes.assign(tuning, "phase", waves(self.phases))
+        equations = CELLS + ("g_explicit = 0*nS : siemens" if factorised else EXPLICIT)
+        self.cells = parts.cells("sheets", len(tori) * self.size, equations, settings.membrane_time, **shared)
+        self.cells.row, self.cells.column = np.divmod(np.arange(len(self.cells)), self.size)
+        link(self.cells, tuning, "column", "direction_x", "direction_y", *modes.names("phase", TUNED))
+        link(self.cells, self.inputs, "row", "tonic", "tonic_x", "tonic_y", *modes.names("inhibition"))
+
+        own = np.tile(waves(self.phases), (len(tori), 1))
+        along = np.vstack([self.directions @ torus.directions.T for torus in tori])
+        shifted = own * np.exp(1j * settings.shift * along)
+        self.objects = [self.inputs, tuning, self.cells, self._outputs(parts, own, shifted)]
+        if not factorised:
+            self.objects.append(self._explicit_synapses(parts, shifted))
+
+    def _inputs(self, parts: Parts, factorised: bool, shared: dict[str, b2.Quantity]) -> b2.NeuronGroup:
+        settings = parts.settings.sheets
+        inputs = parts.pool(
             "sheet_inputs",
-            len(tori),
+            len(self.tori),
             INPUTS,
-            uniform_weight=settings.uniform_weight * weight_unit,
-            tuned_weight=settings.tuned_weight * weight_unit,
+            uniform_weight=settings.uniform_weight * shared["weight_unit"],
+            tuned_weight=settings.tuned_weight * shared["weight_unit"],
             factorised=float(factorised),
             coherence=OUTPUT_COHERENCE,
-            seeding=8 * b2.Hz,
-            forming_rate=3 * b2.Hz,
+            seeding=SEEDING,
+            forming_rate=FORMING_RATE,
+            sustaining_rate=SUSTAINING_RATE,
             drive=settings.drive * parts.g_leak,
             replay_drive=settings.replay_drive * parts.g_leak,
             theta=parts.settings.theta * b2.Hz,
             tau_readout=settings.readout_time * b2.second,
             tau_recalled=parts.settings.memory.output_time * b2.second,
-            sustaining_rate=0.7 * b2.Hz,
-            tau_clear=TAU_CLEAR,
+            **shared,
         )
-        periods = np.array([torus.period for torus in tori])
-        self.inputs.tau_slow_ = SLOW_STRIDE * periods / settings.design_speed
-        self.inputs.tau_fast_ = FAST_STRIDE * periods / settings.replay_design_speed
-        self.inputs.theta_depth = settings.theta_depth * np.minimum(
-            1, FOLLOWS_THETA / self.inputs.tau_slow_[:]
-        )
+        periods = np.array([torus.period for torus in self.tori])
+        inputs.tau_slow_ = SLOW_STRIDE * periods / settings.design_speed
+        inputs.tau_fast_ = FAST_STRIDE * periods / settings.replay_design_speed
+        inputs.theta_depth = settings.theta_depth * np.minimum(1, FOLLOWS_THETA / inputs.tau_slow_[:])
+        return inputs
 
-        self.cells = parts.cells(
-            "sheets",
-            len(sheet),
-            CELLS + ("g_explicit = 0*nS : siemens" if factorised else EXPLICIT),
-            settings.membrane_time,
-            weight_unit=weight_unit,
-            tau_clear=TAU_CLEAR,
-        )
-        self.cells.row, self.cells.column = np.divmod(np.arange(len(sheet)), self.size)
-        tuning = parts.pool("sheet_tuning", self.size, TUNING)
-        tuning.direction_x, tuning.direction_y = self.directions.T
-        modes.assign(tuning, "phase", waves(self.phases))
-        link(self.cells, tuning, "column", "direction_x", "direction_y", *modes.names("phase", TUNED))
-        link(self.cells, self.inputs, "row", "tonic", "tonic_x", "tonic_y", *modes.names("inhibition"))
-
-        constants = {"readout_jump": b2.Hz / (self.size * settings.readout_time)}
+    def _outputs(self, parts: Parts, own: Floats, shifted: Floats) -> b2.Synapses:
+        """Each cell's one synapse, on the modes of its sheet."""
+        sheet = self.cells.row[:]
         outputs = parts.synapses(
             "sheet_outputs",
             self.cells,
@@ -179,40 +186,38 @@ class Sheets:
             sheet,
             model=JUMPS + each("output@ : 1 (constant)\nunshifted@ : 1 (constant)", TUNED),
             on_pre=each(TRANSMIT) + each("readout@_post += readout_jump * unshifted@"),
-            namespace={**constants, "output0": 1.0, "unshifted0": 1.0},
+            namespace={
+                "readout_jump": b2.Hz / (self.size * parts.settings.sheets.readout_time),
+                "output0": 1.0,
+                "unshifted0": 1.0,
+            },
         )
         modes.assign(outputs, "output", shifted)
         modes.assign(outputs, "unshifted", own)
         self._set_jumps(outputs, sheet)
-        self.objects = [self.inputs, tuning, self.cells, outputs]
+        return outputs
 
-        if not factorised:
-            self.cells.replaying = b2.linked_var(self.inputs, "replaying")
-            link(self.cells, self.inputs, "row", "own_share", "enabled", "tau_slow", "tau_fast")
-            source, target = (
-                np.repeat(np.arange(len(sheet)), self.size),
-                (sheet[:, None] * self.size + np.arange(self.size)).ravel(),
-            )
-            overlap = (shifted @ waves(self.phases).conj().T).real
-            weights = settings.uniform_weight - settings.tuned_weight * overlap.ravel()
-            if settings.synapses == "shuffled":
-                stream(parts.seed, "shuffled weights").shuffle(weights)
-            explicit = parts.synapses(
-                "sheet_recurrence",
-                self.cells,
-                self.cells,
-                source,
-                target,
-                model=JUMPS + "output : 1 (constant)",
-                on_pre=TRANSMIT.replace("@", ""),
-                namespace=constants,
-            )
-            explicit.output = weights
-            self._set_jumps(explicit, sheet[source])
-            self.objects.append(explicit)
-
-        self._live = {name: array(self.inputs, name) for name in self.inputs.equations.parameter_names}
-        self._wave_vectors = np.array([2 * np.pi * torus.directions / torus.wavelength for torus in tori])
+    def _explicit_synapses(self, parts: Parts, shifted: Floats) -> b2.Synapses:
+        settings = parts.settings.sheets
+        self.cells.replaying = b2.linked_var(self.inputs, "replaying")
+        link(self.cells, self.inputs, "row", "own_share", "enabled", "tau_slow", "tau_fast")
+        source, target = all_pairs(self.size, self.size, len(self.tori))
+        overlap = (shifted @ waves(self.phases).conj().T).real
+        weights = settings.uniform_weight - settings.tuned_weight * overlap.ravel()
+        if settings.synapses == "shuffled":
+            stream(parts.seed, "shuffled weights").shuffle(weights)
+        synapses = parts.synapses(
+            "sheet_recurrence",
+            self.cells,
+            self.cells,
+            source,
+            target,
+            model=JUMPS + "output : 1 (constant)",
+            on_pre=TRANSMIT.replace("@", ""),
+        )
+        synapses.output = weights
+        self._set_jumps(synapses, source // self.size)
+        return synapses
 
     def _set_jumps(self, synapses: b2.Synapses, sheet: Ints) -> None:
         synapses.slow_jump_ = (1 / (self.size * self.inputs.tau_slow_[:]))[sheet]

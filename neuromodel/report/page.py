@@ -49,10 +49,14 @@ def write_report(
     return Path(output)
 
 
+def _recorded(run: Run, *names: str) -> bool:
+    return all(name in run.populations and len(run.populations[name].cells["id"]) for name in names)
+
+
 def _behaviour(run: Run) -> dict[str, Any]:
     scores = score_probes(run)
     at_probes, surveyed = (
-        recalls(run, epochs) if len(epochs := run.epochs(label)) and run.populations else None
+        recalls(run, epochs) if len(epochs := run.epochs(label)) and _recorded(run, "goal_vector") else None
         for label in ("probe", "survey")
     )
     return {
@@ -67,7 +71,8 @@ def _behaviour(run: Run) -> dict[str, Any]:
 def _replay(run: Run) -> dict[str, Any] | None:
     events = run.epochs("replay")
     events = events[np.diff(events)[:, 0] >= 2 * WINDOW]
-    if not (len(events) and run.populations):
+    grids = run.names("grid")
+    if not (len(events) and grids and _recorded(run, *grids, "goal_vector", "goal_conjunctive")):
         return None
     shown = int(np.argsort(np.diff(events)[:, 0])[len(events) // 2])
     return {

@@ -1,0 +1,124 @@
+import brian2 as b2
+import numpy as np
+import pytest
+
+import neuromodel as nm
+from neuromodel.circuit.calibration import PUSHES, VelocityInput
+from neuromodel.circuit.compiler import preferences
+from neuromodel.circuit.engine import Engine
+from neuromodel.circuit.neurons import Parts
+from neuromodel.circuit.sheets import Sheets
+from neuromodel.measures.decoding import decode_vector
+from neuromodel.measures.probes import score_probes
+from neuromodel.progress import silent
+from neuromodel.torus import Torus
+
+
+def circuit_settings(**changes):
+    return nm.load_experiment(
+        "forage", {f"circuit.{k.replace('__', '.')}": v for k, v in changes.items()}
+    ).circuit
+
+
+def test_a_cell_fires_at_the_analytic_rate():
+    parts = Parts.create(circuit_settings(time_step=0.0001, membrane__reset_noise=0), seed=0)
+    with preferences("numpy"):
+        cells = parts.cells("lone", 5, "g_exc = g_leak : siemens\ng_inh = 0.5*g_leak : siemens", 0.02)
+    engine = Engine(b2.Network(cells), parts.clock)
+    engine.watch(cells)
+    engine.step(20_000)
+    towards = (-65 - 0.5 * 80) / 2.5
+    interval = 0.02 / 2.5 * np.log((towards + 62) / (towards + 50))
+    assert len(engine.take_spikes(cells)[0]) / 5 / 2 == pytest.approx(1 / interval, rel=0.015)
+
+
+def test_factorised_and_explicit_synapses_give_the_same_spikes():
+    trains = []
+    for synapses in ("factorised", "explicit"):
+        parts = Parts.create(circuit_settings(sheets__synapses=synapses, sheets__side=12), seed=1)
+        with preferences("numpy"):
+            sheets = Sheets(parts, [Torus(0.4), Torus(1.0, 0.3)])
+        engine = Engine(b2.Network(sheets.objects), parts.clock)
+        engine.watch(sheets.cells)
+        sheets.set("enabled", 1)
+        sheets.set("excited", 1)
+        sheets.push(np.full((2, 2), 0.05))
+        sheets.draw(np.zeros((2, 2)), np.ones(2))
+        engine.step(200)
+        sheets.set("replaying", 1)
+        engine.step(50)
+        trains.append(np.array(engine.take_spikes(sheets.cells)))
+    assert trains[0].shape[1] > 1000
+    np.testing.assert_array_equal(*trains)
+
+
+def test_a_dash_is_paid_back_in_full():
+    velocity = VelocityInput([PUSHES * 4], tick=0.01)
+    moves = [np.array([[0.03, -0.04]])] * 10 + [np.zeros((1, 2))] * 60
+    pushes = np.array([velocity.push(move)[0] for move in moves])
+    assert np.hypot(*pushes.T).max() == pytest.approx(PUSHES[-1])
+    assert pushes.sum(axis=0) * 4 * 0.01 == pytest.approx([0.3, -0.4])
+
+
+def test_nothing_downstream_fires_until_the_goal_is_sensed(shortcut_run):
+    found = shortcut_run.epochs("explore")[0, 1]
+    for name in ("goal_attractor", "goal_vector", "goal_conjunctive"):
+        assert found - 0.011 <= shortcut_run.spikes(name).times[0] < found + 0.2
+
+
+def test_the_vector_code_is_cleared_before_each_probe(shortcut_run):
+    for start, _ in shortcut_run.epochs("probe"):
+        assert not len(shortcut_run.spikes("goal_attractor", start - 0.8, start).times)
+        assert not len(shortcut_run.spikes("goal_vector", start - 0.8, start).times)
+
+
+def test_the_heading_is_that_of_the_motor_spikes(shortcut_run):
+    times = shortcut_run.epochs("probe")[:, 0] + 1
+    motor = decode_vector(shortcut_run.spikes("motor"), times - 0.03, 0.1, "direction")
+    moved = shortcut_run.behaviour.at(times + 0.01) - shortcut_run.behaviour.at(times)
+    cosines = (motor * moved).sum(axis=1) / np.hypot(*motor.T) / np.hypot(*moved.T)
+    assert np.median(cosines) > 0.99
+
+
+def test_weights_change_in_replay_and_not_in_probes():
+    simulation = nm.Simulation(
+        nm.load_experiment("shortcut", {"seed": 20, "replay.count": 2, "probe.count": 1})
+    )
+    simulation.agent.prepare(silent)
+    weights = simulation.agent.circuit.memory.synapses.w
+    *_, explored, first, second, probed = [weights[:].copy() for _ in simulation.driver.run()]
+    assert (explored != first).any()
+    assert (first != second).any()
+    np.testing.assert_array_equal(second, probed)
+
+
+def test_each_object_has_its_own_vector(simulate, tmp_path):
+    np.savez(tmp_path / "path.npz", t=[0, 1, 4, 5, 8], pos=[[0.2, 0.2]] * 2 + [[0.8, 0.3]] * 2 + [[0.5, 0.8]])
+    objects = {"world.goal": [0.2, 0.2], "world.landmarks": [[0.8, 0.3], [0.1, 0.9]]}
+    run = simulate("forage", {"world.path": str(tmp_path / "path.npz"), **objects})
+    end = np.array([7.8])
+    for name, position in (("goal", [0.2, 0.2]), ("landmark1", [0.8, 0.3])):
+        decoded = decode_vector(run.spikes(f"{name}_vector"), end, 0.125)
+        assert decoded == pytest.approx(position - run.behaviour.at(end), abs=0.06)
+    assert run.spikes("landmark1_vector").times[0] > 3.5
+    assert run.spike_counts["landmark2_vector"] == 0
+
+
+def test_the_vector_code_spans_a_larger_arena(simulate):
+    run = simulate("shortcut", {"world.size": [1.6, 1.2], "probe.count": 8, "probe.time": 15})
+    assert (run.populations["goal_vector"].cells["vector"].max(axis=0) >= [1.6, 1.2]).all()
+    assert score_probes(run).success.mean() >= 0.75
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"circuit.sheets.side": 64, "circuit.sheets.synapses": "explicit"}, "the limit is"),
+        ({"circuit.memory.rule": "w += typo"}, "circuit.memory.rule"),
+        ({"circuit.sheets.tuned_weight": 0}, "holds no bump"),
+    ],
+)
+def test_an_impossible_circuit_is_refused(simulate, tmp_path, settings, message):
+    with pytest.raises(nm.NeuromodelError, match=message):
+        simulate("forage", {"duration": 1, **settings})
+    assert not list(tmp_path.iterdir())
