@@ -1,12 +1,15 @@
 """Spikes and tracking in the one form that every measure takes, whether simulated or real."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from neuromodel.arrays import Floats, Ints
+from neuromodel.settings.analysis import Analysis, Doors, Move
+from neuromodel.world.arena import Arena
+from neuromodel.world.trajectory import Trajectory
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,3 +53,40 @@ class Spikes:
         population = self.population.select(np.sort(rows))
         keep = np.isin(self.cells, population.cells["id"], kind="table")
         return replace(self, population=population, times=self.times[keep], cells=self.cells[keep])
+
+
+def _no_rows() -> Floats:
+    return np.zeros((0, 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """One session on one clock, in seconds and metres. Intervals are ascending, disjoint rows of (start,
+    stop)."""
+
+    name: str
+    spikes: Spikes
+    """Its table of cells has the columns ``label`` and ``kind``: "place", "grid" or "vector"."""
+    tracking: Trajectory
+    tracked: Floats
+    """The intervals in which the position is known."""
+    task: Floats
+    """The intervals whose running goes into rate maps."""
+    arena: Arena
+    """Running outside it is left out of rate maps."""
+    rest: Floats = field(default_factory=_no_rows)
+    """Intervals in which the animal counts as still where it is not tracked."""
+    goals: Floats = field(default_factory=_no_rows)
+    tracks: Mapping[str, Floats] = field(default_factory=dict)
+    """Named routes, each a line of points, along which to decode."""
+    events: Floats | None = None
+    """The lab's own candidate events, which replace the search for bursts."""
+    move: Move | None = None
+    doors: Doors | None = None
+    analysis: Analysis = field(default_factory=Analysis)
+    credit: str = ""
+    notes: tuple[str, ...] = ()
+    """What was dropped or assumed on the way in."""
+
+    def cells_of(self, kind: str) -> Spikes:
+        return self.spikes.select(np.flatnonzero(self.spikes.population.cells["kind"] == kind))

@@ -6,9 +6,11 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from neuromodel.arrays import Floats
 from neuromodel.errors import NeuromodelError
@@ -21,14 +23,15 @@ MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
 UNITS = {
     "s": {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3},
     "m": {"m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 1e-2, "mm": 1e-3},
+    "raw": dict.fromkeys(("raw", "px", "pixels", "samples", "frames"), 1.0),
 }
 
 
-def read_columns(path: Path, wanted: Mapping[str, str]) -> dict[str, Floats]:
+def read_columns(path: Path, wanted: Mapping[str, str]) -> dict[str, NDArray[Any]]:
     """The named columns in their SI units, as in ``{"time": "s", "x": "m"}``. Empty cells become NaN.
 
     A heading may state another unit, as in ``x (cm)`` or ``x_cm``. Other columns and rows above the header
-    are ignored.
+    are ignored. Ask for "text" to get labels, and for "raw" to get numbers that the caller will scale.
     """
     text = read_text(path, MAX_BYTES)
     line, separator, headings = _find_header(path, text, list(wanted))
@@ -43,6 +46,7 @@ def read_columns(path: Path, wanted: Mapping[str, str]) -> dict[str, Floats]:
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
+            dtype={index: str for index, (name, _) in enumerate(headings) if wanted.get(name) == "text"},
         )
     except pd.errors.ParserError as error:
         raise NeuromodelError(f"{path} has rows that do not match its header: {error}") from None
@@ -57,7 +61,12 @@ def read_columns(path: Path, wanted: Mapping[str, str]) -> dict[str, Floats]:
         matches = [index for index, (heading, _) in enumerate(headings) if heading == name]
         if len(matches) > 1:
             raise NeuromodelError(f"{path} has {len(matches)} columns named '{name}'. Keep one.")
+        if si_unit == "text":
+            columns[name] = table[matches[0]].fillna("").str.strip().to_numpy(str)
+            continue
         unit = headings[matches[0]][1] or si_unit
+        if si_unit == "raw" and unit not in UNITS["raw"]:
+            raise NeuromodelError(f"{path}: '{name}' is in '{unit}', and a scale is given too. Remove one.")
         if unit not in UNITS[si_unit]:
             raise NeuromodelError(
                 f"{path}: '{name}' is in '{unit}'. Convert it to: {', '.join(UNITS[si_unit])}."
