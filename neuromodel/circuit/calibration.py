@@ -45,21 +45,22 @@ def speed_curves(settings: CircuitSettings, tori: Sequence[Torus], progress: Pro
     for done, torus in enumerate(tori):
         path = cache_folder() / "speeds" / f"{hashlib.sha256(f'{key}{torus}'.encode()).hexdigest()[:24]}.npy"
         if not path.exists():
-            speeds = _measure(settings, torus, progress)
+            progress("Calibrating", done, len(tori))
+            speeds = _measure(settings, torus)
             with writing(path, overwrite=True) as draft, draft.open("wb") as file:
                 np.save(file, speeds)
-            progress("Calibrating the attractors", done + 1, len(tori))
+            progress("Calibrating", done + 1, len(tori))
         curves.append(SpeedCurve(*np.load(path)))
     return curves
 
 
-def _measure(settings: CircuitSettings, torus: Torus, progress: Progress) -> Floats:
+def _measure(settings: CircuitSettings, torus: Torus) -> Floats:
     headings = np.tile(np.column_stack([np.cos(HEADINGS), np.sin(HEADINGS)]), (len(PUSHES), 1))
     pushes = np.repeat(PUSHES, len(HEADINGS))[:, None] * headings
     parts = Parts.create(settings, seed=0)
     with preferences("numpy"):
         sheets = sheet_model.Sheets(parts, [torus] * len(pushes))
-    engine = Engine(b2.Network(sheets.objects), parts.clock, progress)
+    engine = Engine(b2.Network(sheets.objects), parts.clock)
     steps = round(SAMPLE / settings.time_step)
     sheets.set("enabled", 1)
     sheets.set("excited", 1)
