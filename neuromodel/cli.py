@@ -46,7 +46,9 @@ def init(preset: Annotated[str, typer.Argument(help="A preset, such as forage or
 
 @app.command()
 def simulate(
-    experiment: Annotated[str, typer.Argument(help="A TOML file, or a preset such as forage or shortcut.")],
+    experiment: Annotated[
+        str, typer.Argument(help="A TOML file, a preset such as forage or shortcut, or a run to repeat.")
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The HDF5 file to write.")],
     seed: Annotated[int | None, typer.Option(help="Replaces the experiment's seed.")] = None,
     assignments: Annotated[
@@ -57,16 +59,24 @@ def simulate(
         Path | None,
         typer.Option(help="The path to follow: a table with time, x and y, or an NPZ with t and pos."),
     ] = None,
+    memory: Annotated[
+        Path | None, typer.Option(help="A saved run whose memory the agent starts with.")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint, if any.")] = False,
     force: Force = False,
 ) -> None:
     """Run an experiment and write its dataset."""
-    from neuromodel.settings.loading import parse_assignment
+    from neuromodel.settings.loading import located, parse_assignment
     from neuromodel.summary import outcome
 
     settings = dict(map(parse_assignment, assignments or []))
-    if trajectory:
-        settings["world.path"] = str(trajectory.absolute())
-    print(outcome(neuromodel.simulate(experiment, output, seed=seed, settings=settings, overwrite=force)))
+    settings = {key: located(key, value, Path()) for key, value in settings.items()}
+    files = {"world.path": trajectory, "memory_from": memory}
+    settings |= {key: str(file.absolute()) for key, file in files.items() if file}
+    settings |= {} if seed is None else {"seed": seed}
+    simulation = neuromodel.Simulation(neuromodel.load_experiment(experiment, settings))
+    print(simulation.forecast, file=sys.stderr)
+    print(outcome(simulation.run(output, overwrite=force, resume=resume)))
 
 
 @app.command()
@@ -90,7 +100,7 @@ def report(
 
 
 def main() -> None:
-    # As an exception, a termination removes the half-written file on its way out.
+    # As an exception, a termination tidies up on its way out.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     warnings.formatwarning = lambda message, *_, **__: f"Note: {message}\n"
     try:

@@ -17,19 +17,34 @@ def check_free(path: Path, overwrite: bool) -> None:
 
 
 @contextmanager
-def writing(path: Path, overwrite: bool) -> Iterator[Path]:
-    """A draft beside ``path`` that takes its place on success, and is removed on failure."""
+def writing(path: Path, overwrite: bool, folder: Path | None = None) -> Iterator[Path]:
+    """A draft, beside ``path`` or in ``folder``, that takes its place on success. Failure removes it."""
     check_free(path, overwrite)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.{token_hex(4)}.partial")
+    draft = (folder or path.parent) / f"{path.name}.{token_hex(4)}.partial"
     try:
         yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())  # Or a power cut could leave the new name on half a file.
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
     if os.path.lexists(path) and not overwrite:
         raise NeuromodelError(f"{path} was written by something else meanwhile. This result is in {draft}.")
     draft.replace(path)
+
+
+@contextmanager
+def locked(lock: Path, refusal: str) -> Iterator[None]:
+    """Hold a lock that ends with this process, however it ends; or refuse at once if another holds it."""
+    from filelock import FileLock, Timeout  # Slow to import, and readers need no lock.
+
+    try:
+        held = FileLock(lock).acquire(blocking=False)
+    except Timeout:
+        raise NeuromodelError(refusal) from None
+    with held:
+        yield
 
 
 def check_readable(path: Path, max_bytes: float) -> None:

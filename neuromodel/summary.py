@@ -21,6 +21,10 @@ def summarise(run: Run) -> dict[str, Any]:
         "goal_m": run.goal.tolist(),
         "controls": run.settings["controls"],
         "epochs": dict(Counter(run.labels)),
+        "memory_from": run.settings.get("memory_from"),
+        "traces": run.traced,
+        "snapshots": len(run.snapshot_times),
+        "versions": run.attributes["versions"],
         "probes": {
             "count": len(scores.paths),
             "reached": int(scores.reached.sum()),

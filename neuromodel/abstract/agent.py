@@ -43,7 +43,8 @@ class AbstractAgent:
     ) -> None:
         settings = experiment.abstract
         self.tick, self._seed, self._controls = settings.tick, experiment.seed, experiment.controls
-        self._vector_names = [f"{name}_vector" for name in experiment.world.object_names]
+        self._objects = experiment.world.object_names
+        self._vector_names = [f"{name}_vector" for name in self._objects]
         self._grid_names = set(experiment.attractor_names) - set(self._vector_names)
         count = len(self._vector_names)
         self.memory = PlaneMemory(count, settings.radius, settings.capacity)
@@ -96,6 +97,30 @@ class AbstractAgent:
 
     def take_spikes(self) -> dict[str, tuple[Floats, Ints]]:
         return {}
+
+    def trace(self, population: str, cells: Ints, steps: int) -> None:
+        """There are no populations, and so none to trace."""
+
+    def take_traces(self) -> dict[str, tuple[Floats, Floats]]:
+        return {}
+
+    def memories(self) -> dict[str, Any]:
+        memory, found = self.memory, {}
+        for index, name in enumerate(self._objects):
+            count, capacity = memory.counts[index], memory.held.shape[1]
+            oldest_first = np.arange(max(count - capacity, 0), count) % capacity
+            found[f"{name}/position"] = memory.places[:, index, oldest_first].T
+            found[f"{name}/vector"] = memory.vectors[index, oldest_first]
+        return found
+
+    def remember(self, memories: Mapping[str, Any]) -> None:
+        memory = self.memory
+        for index, name in enumerate(self._objects):
+            newest = slice(-memory.held.shape[1], None)
+            places, vectors = memories[f"{name}/position"][newest], memories[f"{name}/vector"][newest]
+            count = memory.counts[index] = len(places)
+            memory.places[:, index, :count], memory.vectors[index, :count] = places.T, vectors
+            memory.held[index, :count] = memory.settled[index, :count] = True
 
     def _parts(self) -> dict[str, Any]:
         return {"agent": self, "tracker": self.tracker, "memory": self.memory}

@@ -4,14 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 
 from neuromodel.arrays import Floats, Ints
+from neuromodel.cache import cache_folder
 from neuromodel.circuit import compiler
 from neuromodel.circuit.calibration import VelocityInput, speed_curves
 from neuromodel.circuit.engine import Engine
 from neuromodel.circuit.network import Circuit
-from neuromodel.circuit.populations import describe
+from neuromodel.circuit.populations import Members, describe
 from neuromodel.circuit.schedule import REPLAYING, Schedule
+from neuromodel.circuit.traces import Trace
+from neuromodel.circuit.weights import Weights
 from neuromodel.experiment.agent import Mode, Senses
 from neuromodel.progress import Progress
 from neuromodel.settings.experiment import Experiment
@@ -35,12 +39,16 @@ class SpikingAgent:
         self._steps = round(self.tick / self.settings.time_step)
         self._met_an_object = False
         self._schedule = Schedule(self.circuit, experiment)
+        self._traces: dict[str, Trace] = {}
+        self._weights = Weights(self.circuit, {name: self._named(f"{name}_conjunctive") for name in objects})
 
     def prepare(self, progress: Progress) -> None:
         self.engine = Engine(self.circuit.network, self.circuit.clock, progress)
         for members in self._members:
             self.engine.watch(members.group)
-        curves = speed_curves(self.settings, self.circuit.sheets.tori, progress)
+        # Of runs that start together, one calibrates and the rest read its result.
+        with FileLock(cache_folder() / "speeds.lock"):
+            curves = speed_curves(self.settings, self.circuit.sheets.tori, progress)
         self._walking = VelocityInput([curve.behaving for curve in curves], self.tick)
         self._imagining = VelocityInput([curve.replaying for curve in curves], self.tick)
 
@@ -51,6 +59,7 @@ class SpikingAgent:
         for _ in range(steps):
             self.step(still, Mode.REST, frozenset())
         self.take_spikes()
+        self.take_traces()
 
     def step(self, senses: Senses, mode: Mode, silenced: frozenset[str]) -> Floats | None:
         self._met_an_object |= bool(senses.objects)
@@ -89,6 +98,23 @@ class SpikingAgent:
             own = np.flatnonzero(ids >= 0)
             spikes[members.population.name] = (steps[own] * self.settings.time_step, ids[own])
         return spikes
+
+    def trace(self, population: str, cells: Ints, steps: int) -> None:
+        self._traces[population] = Trace(self._named(population), cells, steps)
+        self.engine.probe(self._traces[population].sample)
+
+    def take_traces(self) -> dict[str, tuple[Floats, Floats]]:
+        return {name: trace.take(self.settings.time_step) for name, trace in self._traces.items()}
+
+    def memories(self) -> dict[str, Any]:
+        return self._weights.read()
+
+    def remember(self, memories: Mapping[str, Any]) -> None:
+        self._weights.write(memories)
+        self._met_an_object = True
+
+    def _named(self, population: str) -> Members:
+        return next(members for members in self._members if members.population.name == population)
 
     def state(self) -> dict[str, Any]:
         return self.engine.state() | {"owed": self._walking.owed.copy(), "met_an_object": self._met_an_object}

@@ -33,11 +33,19 @@ class Engine:
             (obj, run, _trigger(obj)) for obj in network.sorted_objects for run in self._runners(obj)
         ]
         self._spikes: dict[str, tuple[Ints, list[int], list[Ints]]] = {}
+        self._probes: list[Callable[[int], None]] = []
         self.replan()
 
     def replan(self) -> None:
         """Take up changes to the objects' ``active`` attributes."""
         self._plan = [(run, trigger) for obj, run, trigger in self._schedule if obj.active]
+        for name, (space, _, _) in self._spikes.items():
+            if not self.network[name].active:
+                space[-1] = 0  # Or a sleeping group would repeat its last spikes at every step.
+
+    def probe(self, sample: Callable[[int], None]) -> None:
+        """Call ``sample`` with the number of each step, before that step."""
+        self._probes.append(sample)
 
     def watch(self, group: b2.NeuronGroup) -> None:
         """Collect a group's spikes until they are taken."""
@@ -54,6 +62,8 @@ class Engine:
         first = int(self._timestep[0])
         watched = tuple(self._spikes.values())
         for step in range(first, first + steps):
+            for sample in self._probes:
+                sample(step)
             for run, trigger in self._plan:
                 if trigger[-1]:
                     run()

@@ -2,37 +2,56 @@
 
 import tomllib
 from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
 
-from neuromodel.arrays import Floats
-from neuromodel.dataset.layout import FORMAT, FORMAT_VERSION
+from neuromodel.arrays import Floats, Ints
+from neuromodel.dataset.layout import FORMAT, FORMAT_VERSION, work_folder
 from neuromodel.errors import NeuromodelError, suggest
 from neuromodel.files import check_readable
 from neuromodel.recording import Population, Spikes
 from neuromodel.world.arena import Arena
 from neuromodel.world.trajectory import Trajectory
 
+INCOMPLETE = (
+    "is incomplete: its simulation is still going, or was interrupted. "
+    "In that case, repeat the command with --resume."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Traces:
+    times: Floats
+    cells: Ints
+    potentials: Floats
+    """Volts, shape (times, cells)."""
+
 
 class Run:
-    """A finished run. Spikes stay on disk until they are asked for, one population and time window at a
-    time."""
+    """A finished run. Its large arrays stay on disk until they are asked for, and spikes and traces come one
+    population and time window at a time."""
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
+        self._file = self.path.absolute()
         with _open(self.path) as file:
             self.attributes: dict[str, Any] = dict(file.attrs)
             self.settings: dict[str, Any] = tomllib.loads(file.attrs["settings"])
             low, high = file["world/bounds"][:]
             self.arena = Arena(low, high, file["world/walls"][:])
             self.goal: Floats = file["world/goal"][:]
-            self.behaviour = Trajectory(file["behaviour/time"][:], file["behaviour/position"][:])
-            self.imagined = Trajectory(file["truth/replay_time"][:], file["truth/replay_position"][:])
+            self.duration = float(file["behaviour/time"][-1])
             self._spans = np.column_stack([file["epochs/start"][:], file["epochs/stop"][:]])
             self.labels: list[str] = list(file["epochs/label"].asstr()[:])
+            self.traced: list[str] = list(file.get("traces", []))
+            self.snapshot_times: Floats = file["snapshots/time"][:] if "snapshots" in file else np.zeros(0)
             self.populations: dict[str, Population] = {}
             self.spike_counts: dict[str, int] = {}
             for name, group in file.get("populations", {}).items():
@@ -45,13 +64,17 @@ class Run:
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
 
-    @property
-    def duration(self) -> float:
-        return float(self.behaviour.times[-1])
+    @cached_property
+    def behaviour(self) -> Trajectory:
+        return Trajectory(**self.arrays("behaviour", times="time", positions="position"))
 
-    def epochs(self, label: str) -> Floats:
-        """The start and stop of each epoch with this label, shape (n, 2)."""
-        return self._spans[[index for index, own in enumerate(self.labels) if own == label]]
+    @cached_property
+    def imagined(self) -> Trajectory:
+        return Trajectory(**self.arrays("truth", times="replay_time", positions="replay_position"))
+
+    def epochs(self, label: str | None = None) -> Floats:
+        """The start and stop of each epoch with this label, or of all in the order of ``labels``: (n, 2)."""
+        return self._spans[[index for index, own in enumerate(self.labels) if label in (own, None)]]
 
     def names(self, kind: str) -> list[str]:
         """The populations of one kind, such as "grid"."""
@@ -59,32 +82,86 @@ class Run:
 
     def spikes(self, name: str, start: float = -np.inf, stop: float = np.inf) -> Spikes:
         if name not in self.populations:
-            hint = suggest(name, self.populations) if self.populations else "Its agent does not spike."
+            hint = suggest(name, self.populations) if self.populations else "It holds no spikes."
+            if (kept := self.settings["record"].get("populations")) is not None:
+                hint = f"It was run with 'record.populations' = {kept}."
             raise NeuromodelError(f"{self.path} has no population '{name}'. {hint}")
-        with h5py.File(self.path) as file:
-            times, cells = (file[f"populations/{name}/spike_{column}"] for column in ("times", "cells"))
-            span = slice(bisect_left(times, start), bisect_left(times, stop))
-            return Spikes(self.populations[name], times[span], cells[span])
+        with self._group(f"populations/{name}") as group:
+            span = _span(times := group["spike_times"], start, stop)
+            return Spikes(self.populations[name], times[span], group["spike_cells"][span])
+
+    def traces(self, name: str, start: float = -np.inf, stop: float = np.inf) -> Traces:
+        if name not in self.traced:
+            raise NeuromodelError(f"{self.path} has no traces of '{name}'. Ask for them in 'record.traces'.")
+        with self._group(f"traces/{name}") as group:
+            span = _span(times := group["time"], start, stop)
+            return Traces(times[span], group["cells"][:], group["potential"][span])
+
+    def memory(self, name: str = "goal", snapshot: int | None = None) -> dict[str, Any]:
+        """What was learned about an object by the end of the run, or by one of ``snapshot_times``."""
+        with self._group("memory") as objects:
+            if name not in objects:
+                raise NeuromodelError(f"{self.path} has no object '{name}'. {suggest(name, objects)}")
+            columns = list(objects[name])
+        if snapshot is None:
+            return self.arrays(f"memory/{name}")
+        if not -(count := len(self.snapshot_times)) <= snapshot < count:
+            raise NeuromodelError(
+                f"{self.path} has {count} snapshots, and so no number {snapshot}. "
+                "'record.snapshot_interval' sets how many are taken."
+            )
+        with self._group(f"snapshots/{name}") as group:
+            edges = {c: np.cumsum([0, *group[f"{c}_count"][:]])[snapshot % count :] for c in columns}
+            return {column: group[column][slice(*edges[column][:2])] for column in columns}
+
+    def arrays(self, group: str, /, **names: str) -> dict[str, Any]:
+        """Every array under a group by its path there, or only the named ones by their keywords."""
+        with self._group(group) as node:
+            paths: list[str] = []
+            node.visit(paths.append)
+            names = names or {path: path for path in paths if isinstance(node[path], h5py.Dataset)}
+            return {key: node[path][:] for key, path in names.items()}
+
+    @contextmanager
+    def _group(self, name: str) -> Iterator[h5py.Group]:
+        with _open(self._file) as file:
+            if file.attrs.get("fingerprint") != self.attributes.get("fingerprint"):
+                raise NeuromodelError(f"{self.path} has been replaced by another run. Open it again.")
+            if name not in file:
+                raise NeuromodelError(f"{self.path} has no /{name}.")
+            yield file[name]
 
 
-def _open(path: Path) -> h5py.File:
+def _span(times: h5py.Dataset, start: float, stop: float) -> slice:
+    return slice(bisect_left(times, start), bisect_left(times, stop))
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[h5py.File]:
+    if not path.is_file() and path.name and (work_folder(path).is_dir() or (path / "journal").exists()):
+        raise NeuromodelError(f"{path} {INCOMPLETE}")
     check_readable(path, np.inf)
+    if not path.stat().st_size:
+        raise NeuromodelError(f"{path} is empty: it was truncated, or never written. Copy it again.")
     if not h5py.is_hdf5(path):
         raise NeuromodelError(f"{path} is not an HDF5 file. Give a run that 'neuromodel simulate' wrote.")
     try:
-        file = h5py.File(path)
-    except OSError as error:
-        raise NeuromodelError(f"{path} is truncated, damaged or still being written: {error}") from None
-    fault = None
+        with h5py.File(path) as file:
+            if fault := _fault(file):
+                raise NeuromodelError(f"{path} {fault}")
+            yield file
+    except (OSError, KeyError, RuntimeError) as error:
+        if isinstance(error, PermissionError | BlockingIOError):
+            raise NeuromodelError(f"{path} is protected, or open for writing elsewhere: {error}") from None
+        cause = "truncated" if "truncated" in str(error) else "damaged"
+        raise NeuromodelError(f"{path} is {cause}. Copy it again, or run it again. ({error})") from None
+
+
+def _fault(file: h5py.File) -> str | None:
     if str(file.attrs.get("format")) != FORMAT:
-        fault = "is an HDF5 file, but not a run that 'neuromodel simulate' wrote."
-    elif (found := file.attrs["format_version"]) > FORMAT_VERSION:
-        fault = (
+        return "is an HDF5 file, but not a run that 'neuromodel simulate' wrote."
+    if (found := file.attrs["format_version"]) > FORMAT_VERSION:
+        return (
             f"has the newer format version {found}; this neuromodel reads up to {FORMAT_VERSION}. Upgrade it."
         )
-    elif not file.attrs["complete"]:
-        fault = "is incomplete: its simulation was interrupted. Run it again."
-    if fault:
-        file.close()
-        raise NeuromodelError(f"{path} {fault}")
-    return file
+    return None if file.attrs["complete"] else INCOMPLETE

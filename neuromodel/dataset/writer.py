@@ -1,103 +1,113 @@
-"""Streams a run into an open HDF5 file."""
+"""Lays a run out in the arrays of its file."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
+from platform import python_version
 from typing import Any
 
 import h5py
 import numpy as np
 
-from neuromodel.arrays import Bools
+from neuromodel.dataset.inputs import Inputs, installed
+from neuromodel.dataset.journal import Journal
 from neuromodel.dataset.layout import FORMAT, FORMAT_VERSION, UNIT_OF
+from neuromodel.dataset.selection import recorded_cells, traced_cells
 from neuromodel.experiment.agent import Agent
-from neuromodel.experiment.scene import Scene
-from neuromodel.recording import Population
-from neuromodel.seeds import stream
-from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.loading import to_toml
+from neuromodel.world.trajectory import Trajectory
 
-CHUNK = 32_768
-"""Rows in one compressed chunk, and the number that is held back until it is worth writing."""
+LIBRARIES = ("neuromodel", "brian2", "numpy", "scipy", "h5py")
+REPLAY_COLUMNS = ("start", "stop", "length")
 
 
 class RunWriter:
-    def __init__(self, file: h5py.File, experiment: Experiment, scene: Scene, agent: Agent) -> None:
-        self._file = file
-        self._pending: dict[str, list[Any]] = defaultdict(list)
-        self._recorded: dict[str, Bools] = {}
-        world = experiment.world.model_copy(update={"path": scene.source})
+    def __init__(self, journal: Journal, inputs: Inputs, agent: Agent) -> None:
+        self._journal, self._inputs, self._agent = journal, inputs, agent
+        experiment = inputs.experiment
+        self._populations = recorded_cells(experiment, agent.populations)
+        self._recorded = {p.name: np.isin(np.arange(p.size), p.cells["id"]) for p in self._populations}
+        self._traced = traced_cells(experiment, agent.populations)
+        for name, cells in self._traced.items():
+            agent.trace(name, cells, experiment.record.trace_steps)
+
+    def begin(self) -> None:
+        """Write what is known before the first step, and open the arrays that may stay empty."""
+        scene, numbers, points = self._inputs.scene, np.zeros(0), np.zeros((0, 2))
+        count = len(scene.objects)
+        self._put("world", bounds=[scene.arena.low, scene.arena.high], walls=scene.arena.walls)
+        self._put("world", goal=scene.objects[0])
+        self._put("world/objects", time=np.zeros(count), id=np.arange(count), position=scene.objects)
+        self._put("world/objects", room=np.zeros(count, int))
+        self._put("input/trajectory", time=scene.route.times, position=scene.route.positions)
+        self._put("input/memory", **self._inputs.memories)
+        self._put("truth", replay_time=numbers, replay_position=points, replay_vector_position=points)
+        self._put("truth/replays", **dict.fromkeys(REPLAY_COLUMNS, numbers))
+        for population in self._populations:
+            group = f"populations/{population.name}"
+            self._put(f"{group}/cells", **population.cells)
+            self._put(group, spike_times=numbers, spike_cells=np.zeros(0, np.int32))
+            if population.kind == "grid":
+                module = int(population.name.rpartition("_")[2])
+                self._put(f"{group}/cells", module=np.full(len(population.cells["id"]), module))
+        for name, cells in self._traced.items():
+            self._put(f"traces/{name}", cells=cells)
+
+    def append(self, bout: Mapping[str, Any]) -> None:
+        rows = {name: values for name, values in bout.items() if not name.startswith("populations/")}
+        self._journal.append(rows)
+        for name, recorded in self._recorded.items():
+            group = f"populations/{name}"
+            if (cells := bout.get(f"{group}/spike_cells")) is not None:
+                keep = np.flatnonzero(recorded[cells])
+                self._put(group, spike_times=bout[f"{group}/spike_times"][keep], spike_cells=cells[keep])
+        for name, (times, potentials) in self._agent.take_traces().items():
+            self._put(f"traces/{name}", time=times, potential=potentials)
+        if len(times := rows.get("truth/replay_time", ())) > 1:
+            length = Trajectory(times, rows["truth/replay_position"]).length
+            self._put("truth/replays", start=times[:1], stop=times[-1:], length=[length])
+        if interval := self._inputs.experiment.record.snapshot_interval:
+            self._snapshot(rows.get("behaviour/time", []), interval)
+
+    def finish(self, file: h5py.File, epochs: Sequence[tuple[float, float, str]]) -> None:
+        experiment = self._inputs.experiment
+        versions = [f"{name} {installed(name)}" for name in LIBRARIES]
         file.attrs.update(
             format=FORMAT,
             format_version=FORMAT_VERSION,
             complete=False,
+            simulated=True,
             seed=experiment.seed,
-            settings=to_toml(experiment.model_copy(update={"world": world})),
-            backend=agent.backend,
-            versions=", ".join(f"{name} {version(name)}" for name in ("neuromodel", "brian2", "numpy")),
+            settings=to_toml(experiment),
+            fingerprint=self._inputs.fingerprint,
+            backend=self._agent.backend,
+            versions=", ".join([*versions, f"python {python_version()}"]),
         )
-        count = len(scene.objects)
-        self._put("world/bounds", [scene.arena.low, scene.arena.high])
-        self._put("world/walls", scene.arena.walls)
-        self._put("world/goal", scene.objects[0])
-        self._put("world/objects/time", np.zeros(count))
-        self._put("world/objects/id", np.arange(count))
-        self._put("world/objects/kind", np.array(["goal"] + ["landmark"] * (count - 1), h5py.string_dtype()))
-        self._put("world/objects/room", np.zeros(count, int))
-        self._put("world/objects/position", scene.objects)
-        for name in ("behaviour/time", "truth/replay_time"):
-            self._open(name, float)
-        for name in ("behaviour/position", "truth/replay_position", "truth/replay_vector_position"):
-            self._open(name, float, 2)
-        for population in agent.populations:
-            self._add_population(population, experiment)
+        self._put("memory", **self._agent.memories())
+        self._put("epochs", start=[epoch[0] for epoch in epochs], stop=[epoch[1] for epoch in epochs])
+        self._journal.copy_to(file)
+        kinds = ["goal"] + ["landmark"] * len(experiment.world.landmarks)
+        for name, words in {"epochs/label": [e[2] for e in epochs], "world/objects/kind": kinds}.items():
+            file[name] = np.array(words, h5py.string_dtype())
+        for population in self._populations:
+            file[f"populations/{population.name}"].attrs.update(size=population.size, kind=population.kind)
+        file.visititems(_label_unit)
+        file.attrs["complete"] = True
 
-    def append(self, rows: Mapping[str, Any]) -> None:
-        rows = dict(rows)
-        for group, recorded in self._recorded.items():
-            if (cells := rows.get(f"{group}/spike_cells")) is not None:
-                keep = np.flatnonzero(recorded[cells])
-                rows |= {name: rows[name][keep] for name in (f"{group}/spike_cells", f"{group}/spike_times")}
-        for name, values in rows.items():
-            if len(values):
-                self._pending[name].append(values)
-                if sum(map(len, self._pending[name])) >= CHUNK:
-                    self._flush(name)
-
-    def finish(self, epochs: Sequence[tuple[float, float, str]]) -> None:
-        for name in list(self._pending):
-            self._flush(name)
-        for column, (name, dtype) in enumerate(
-            {"start": float, "stop": float, "label": h5py.string_dtype()}.items()
-        ):
-            self._put(f"epochs/{name}", np.array([epoch[column] for epoch in epochs], dtype))
-        self._file.attrs["complete"] = True
-
-    def _add_population(self, population: Population, experiment: Experiment) -> None:
-        group = f"populations/{population.name}"
-        if population.kind in ("grid", "attractor"):
-            order = stream(experiment.seed, f"record {population.name}").permutation(population.size)
-            population = population.select(np.sort(order[: experiment.record.sheet_cells]))
-            self._recorded[group] = np.isin(np.arange(population.size), population.cells["id"])
-        self._file.create_group(group).attrs.update(size=population.size, kind=population.kind)
-        for name, column in population.cells.items():
-            self._put(f"{group}/cells/{name}", column)
-        self._open(f"{group}/spike_times", float)
-        self._open(f"{group}/spike_cells", np.int32)
-
-    def _put(self, name: str, data: Any, **options: Any) -> None:
-        dataset = self._file.create_dataset(name, data=data, **options)
-        if unit := UNIT_OF.get(name.rpartition("/")[2]):
-            dataset.attrs["unit"] = unit
-
-    def _open(self, name: str, dtype: type, *shape: int) -> None:
-        # Spike times repeat whole, which byte shuffling would hide from the compressor.
-        options = {"compression": "gzip", "compression_opts": 1, "shuffle": not name.endswith("spike_times")}
-        self._put(
-            name, np.zeros((0, *shape), dtype), maxshape=(None, *shape), chunks=(CHUNK, *shape), **options
+    def _snapshot(self, times: Sequence[float], interval: float) -> None:
+        """Take one if the bout that logged these times reached a multiple of the interval."""
+        if not len(times):
+            return
+        before, now = np.floor(
+            np.round(np.array([times[0] - self._agent.step_time, times[-1]]) / interval, 6)
         )
+        if now > before:
+            self._put("snapshots", time=times[-1:])
+            for name, values in self._agent.memories().items():
+                self._put("snapshots", **{name: values, f"{name}_count": [len(values)]})
 
-    def _flush(self, name: str) -> None:
-        values, dataset = np.concatenate(self._pending.pop(name)), self._file[name]
-        dataset.resize(len(dataset) + len(values), axis=0)
-        dataset[-len(values) :] = values
+    def _put(self, group: str, /, **arrays: Any) -> None:
+        self._journal.append({f"{group}/{name}": values for name, values in arrays.items()})
+
+
+def _label_unit(name: str, node: h5py.HLObject) -> None:
+    if isinstance(node, h5py.Dataset) and (unit := UNIT_OF.get(name.rpartition("/")[2])):
+        node.attrs["unit"] = unit

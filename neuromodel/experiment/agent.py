@@ -68,6 +68,18 @@ class Agent(Protocol):
     def take_spikes(self) -> dict[str, tuple[Floats, Ints]]:
         """For each population, the times and cell ids of its spikes since the last call."""
 
+    def trace(self, population: str, cells: Ints, steps: int) -> None:
+        """From now on, sample these cells' membrane potentials every so many time steps."""
+
+    def take_traces(self) -> dict[str, tuple[Floats, Floats]]:
+        """For each traced population, the times and the potentials (time, cell) since the last call."""
+
+    def memories(self) -> dict[str, Any]:
+        """What has been learned, as arrays named "OBJECT/COLUMN"."""
+
+    def remember(self, memories: Mapping[str, Any]) -> None:
+        """Begin with what another agent of the same build has learned."""
+
     def state(self) -> dict[str, Any]:
         """Plain arrays, from which ``restore`` continues exactly."""
 

@@ -62,10 +62,13 @@ class Scene:
         return points[clearance >= phase.from_path]
 
 
-def lay_out(experiment: Experiment) -> Scene:
-    """The scene, with the goal drawn again until the path finds it and leaves room for every probe."""
+def lay_out(experiment: Experiment, route: Trajectory | None = None) -> Scene:
+    """The scene, with the goal drawn again until the path finds it and leaves room for every probe.
+
+    A ``route`` stands in for the file that the settings name.
+    """
     world = experiment.world
-    scene = _route(experiment)
+    scene = _route(experiment, route)
     for point in (*world.landmarks, *([world.goal] if world.goal else [])):
         if not scene.arena.contains(np.array(point)):
             raise NeuromodelError(
@@ -100,17 +103,15 @@ def _fault(experiment: Experiment, scene: Scene) -> str | None:
     return None
 
 
-def _route(experiment: Experiment) -> Scene:
+def _route(experiment: Experiment, route: Trajectory | None) -> Scene:
     world, duration = experiment.world, experiment.duration
     arena = Arena(high=np.array(world.size or (1.0, 1.0)))
-    source = world.path or _default_source(arena, duration)
+    source = path_source(experiment)
     if source == "generated":
         duration = duration or DEFAULT_DURATION
         route = forage(arena, duration, stream(experiment.seed, "path"), world.speed)
     else:
-        if not (file := rat_path_file() if source == "rat" else Path(source)):
-            raise NeuromodelError("'world.path' is \"rat\", which needs RatInABox: pip install ratinabox")
-        route = read_trajectory(file)
+        route = route or read_trajectory(path_file(source))
         end = float(route.times[-1])
         if (duration := duration or end) > end + 1:
             raise NeuromodelError(f"'duration' is {duration:g} s, but the path '{source}' lasts {end:g} s.")
@@ -127,8 +128,17 @@ def _route(experiment: Experiment) -> Scene:
     return Scene(arena, route, duration, source, np.zeros((0, 2)), experiment.senses.object_range)
 
 
-def _default_source(arena: Arena, duration: float | None) -> str:
-    if (arena.size != 1).any() or (duration or 0) > DEFAULT_DURATION:
+def path_file(source: str) -> Path:
+    if not (file := rat_path_file() if source == "rat" else Path(source)):
+        raise NeuromodelError("'world.path' is \"rat\", which needs RatInABox: pip install ratinabox")
+    return file
+
+
+def path_source(experiment: Experiment) -> str:
+    """What the agent follows: "rat", "generated" or the name of a file."""
+    if experiment.world.path:
+        return experiment.world.path
+    if experiment.world.size not in (None, (1, 1)) or (experiment.duration or 0) > DEFAULT_DURATION:
         return "generated"
     if rat_path_file():
         return "rat"

@@ -66,8 +66,24 @@ class Controls(Section):
 class Record(Section):
     """What the dataset keeps. It changes no spike."""
 
+    populations: tuple[str, ...] | None = None
+    """The populations whose spikes are kept, by name or kind, such as ["grid", "goal_vector"]. By default,
+    all."""
     sheet_cells: int = Field(400, ge=0, le=16_384)
-    """Cells sampled from each attractor sheet. Other populations are recorded whole."""
+    """Cells sampled from each attractor sheet."""
+    other_cells: int | None = Field(None, ge=0)
+    """Cells sampled from each other population. By default, all."""
+    traces: tuple[str, ...] = Field((), max_length=1000)
+    """Whose membrane potential is kept: a population, such as "grid_0", or a cell, such as "grid_0:17"."""
+    trace_cells: int = Field(5, ge=1, le=1000)
+    """Cells sampled from each population in 'traces'."""
+    trace_steps: int = Field(1, ge=1, le=10_000)
+    """Time steps between two samples of a trace."""
+    snapshot_interval: float | None = Field(None, gt=0, le=MAX_DURATION)
+    """Simulated time between snapshots of the memory, s. Each waits for the end of the present replay, probe
+    or 2 s of walking. By default only the final memory is kept."""
+    checkpoint_interval: float = Field(10.0, ge=0, le=MAX_DURATION)
+    """Wall-clock time between the checkpoints from which --resume continues, s."""
 
 
 class Experiment(Section):
@@ -81,6 +97,11 @@ class Experiment(Section):
     """Fixes the goal, the replays, the probes and the circuit's noise."""
     duration: float | None = Field(None, ge=0.1, le=MAX_DURATION)
     """Length of the path, s. By default all of a recorded path, or 600 s of a generated one."""
+    memory_from: str | None = None
+    """A saved run whose memory the agent starts with. The goal then stays where it was, unless it is set."""
+    inputs_from: str | None = None
+    """A saved run whose own copies of the trajectory and the starting memory stand in for the files that it
+    named. It is set when a run is given as the experiment."""
     world: World = World()
     senses: SenseSettings = SenseSettings()
     controls: Controls = Controls()

@@ -18,11 +18,12 @@ from neuromodel.settings.reference import setting_names
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parents[1] / "presets").glob("*.toml"))}
 MAX_BYTES = 5_000_000
 NAMED_PATHS = ("rat", "generated")
+FILE_SETTINGS = ("world.path", "memory_from", "inputs_from")
 KEYWORDS = ("agent", "kind", "synapses")
 
 
 def load_experiment(source: str | Path | Experiment, settings: Mapping[str, Any] | None = None) -> Experiment:
-    """A preset or TOML file, changed by dotted ``settings`` such as ``{"controls.replay": False}``.
+    """A preset, a TOML file or a saved run's settings, changed by dotted ``settings``.
 
     A key that starts with a kind of phase, such as ``replay.count``, applies to every phase of that kind;
     ``phases.0.time`` applies to one.
@@ -36,8 +37,13 @@ def load_experiment(source: str | Path | Experiment, settings: Mapping[str, Any]
     try:
         return Experiment.model_validate(_normalised(table))
     except ValidationError as error:
-        faults = [fault for fault in error.errors() if fault["type"] != "too_short"] or error.errors()
-        raise NeuromodelError("\n".join(_explain(fault) for fault in faults[:10])) from None
+        raise explained(error, setting_names()) from None
+
+
+def explained(error: ValidationError, known: list[str]) -> NeuromodelError:
+    """The faults in a table, each by its setting's name. ``known`` are the names to suggest."""
+    faults = [fault for fault in error.errors() if fault["type"] != "too_short"] or error.errors()
+    return NeuromodelError("\n".join(_explain(fault, known) for fault in faults[:10]))
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:
@@ -49,6 +55,21 @@ def parse_assignment(text: str) -> tuple[str, Any]:
         return key, tomllib.loads(f"value = {value}")["value"]
     except tomllib.TOMLDecodeError:
         return key, value
+
+
+def read_toml(path: Path, advice: str) -> dict[str, Any]:
+    """A file's tables, with keys and keywords in lower case."""
+    try:
+        return _normalised(tomllib.loads(read_text(path, MAX_BYTES)))
+    except tomllib.TOMLDecodeError as error:
+        raise NeuromodelError(f"{path} is not valid TOML: {error}. {advice}") from None
+
+
+def located(key: str, value: Any, folder: Path) -> Any:
+    """A setting's value, with the name of a file taken as relative to ``folder``."""
+    if key in FILE_SETTINGS and isinstance(value, str) and value.lower() not in NAMED_PATHS:
+        return str((folder / Path(value).expanduser()).absolute())
+    return value
 
 
 def to_toml(experiment: Experiment) -> str:
@@ -64,15 +85,15 @@ def _read(source: str | Path) -> dict[str, Any]:
     path = PRESETS.get(source.lower(), Path(source)) if isinstance(source, str) else source
     if not path.is_file():
         raise NeuromodelError(f"'{source}' is neither a file nor a preset. {suggest(str(source), PRESETS)}")
-    try:
-        table = _normalised(tomllib.loads(read_text(path, MAX_BYTES)))
-    except tomllib.TOMLDecodeError as error:
-        raise NeuromodelError(
-            f"{path} is not valid TOML: {error}. 'neuromodel init forage' prints an example."
-        ) from None
-    world = table.get("world")
-    if isinstance(world, dict) and isinstance(file := world.get("path"), str) and file not in NAMED_PATHS:
-        world["path"] = str(path.parent / file)
+    if path.suffix.lower() in (".h5", ".hdf5"):
+        from neuromodel.dataset.run import Run  # Settings come before datasets, and seldom need them.
+
+        return Run(path).settings | {"inputs_from": str(path.absolute())}
+    table = read_toml(path, "'neuromodel init forage' prints an example.")
+    for key in FILE_SETTINGS:
+        *parents, name = key.split(".")
+        if isinstance(section := table.get(parents[0]) if parents else table, dict) and name in section:
+            section[name] = located(key, section[name], path.parent)
     return {"name": path.stem} | table
 
 
@@ -109,7 +130,7 @@ def _override(table: dict[str, Any], key: str, value: Any) -> None:
         raise NeuromodelError(f"'{key}' is not a setting. {suggest(key, setting_names())}") from None
 
 
-def _explain(fault: ErrorDetails) -> str:
+def _explain(fault: ErrorDetails, known: list[str]) -> str:
     parts = [str(part) for part in fault["loc"]]
     name = ".".join(parts[2:] if parts[:1] == ["phases"] and len(parts) > 2 else parts)
     if fault["type"] == "extra_forbidden":
@@ -117,9 +138,10 @@ def _explain(fault: ErrorDetails) -> str:
         while isinstance(value, dict) and value:
             key, value = next(iter(value.items()))
             name += f".{key}"
-        known = setting_names()
         elsewhere = [other for other in known if other.split(".")[-1] == name.split(".")[-1]]
         return f"'{name}' is not a setting. {suggest(name, elsewhere or known)}"
+    if fault["type"] == "missing" and isinstance(fault["input"], dict):
+        return f"'{name}' is missing. Add it."
     if fault["type"] == "value_error":
         return f"{name}: {fault['ctx']['error']}.".removeprefix(": ")
     if fault["type"] in ("union_tag_invalid", "union_tag_not_found"):
