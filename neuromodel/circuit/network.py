@@ -7,6 +7,8 @@ self-motion, object sense ──> vector sheets ─> vector cells ───┘  
                                   └──────────────────── recall cells <─────────────────────┘
 """
 
+import warnings
+
 import brian2 as b2
 import numpy as np
 
@@ -35,6 +37,13 @@ class Circuit:
             Torus(grid.spacing * grid.ratio**module, np.radians(grid.rotation * module))
             for module in range(grid.modules)
         ]
+        if reach.max() > 2 * modules[-1].period:
+            warnings.warn(
+                f"The grid code repeats many times in an arena of {reach.max():.1f} m, so the "
+                "memory will confuse "
+                f"places. For sound recall, set circuit.grid.spacing={0.3 * reach.max():.1f}.",
+                stacklevel=2,
+            )
         self.clock = parts.clock
         self.sheets = Sheets(parts, modules + [Torus(settings.vector.period * float(reach.max()))] * objects)
         self.vector_cells = VectorCells(parts, self.sheets, objects, reach)

@@ -103,6 +103,8 @@ SENSED = modes.names("sensed", TUNED)
 DIRECTIONS = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
 # At a strong but safe push, a bump moves about this many periods in one synaptic time constant.
 SLOW_STRIDE, FAST_STRIDE = 0.085, 0.068
+# Longer time constants, in seconds, would not settle in the time that ignition or a replay's onset allows.
+LONGEST_SLOW, LONGEST_FAST = 0.7, 0.026
 # The amplitude of the tuned modes that a bump's shifted outputs give, relative to the uniform mode.
 OUTPUT_COHERENCE = 0.67
 # Inhibition slower than this, in seconds, hardly opposes theta, so less modulation has the same effect.
@@ -170,8 +172,8 @@ class Sheets:
             **shared,
         )
         periods = np.array([torus.period for torus in self.tori])
-        inputs.tau_slow_ = SLOW_STRIDE * periods / settings.design_speed
-        inputs.tau_fast_ = FAST_STRIDE * periods / settings.replay_design_speed
+        inputs.tau_slow_ = np.minimum(SLOW_STRIDE * periods / settings.design_speed, LONGEST_SLOW)
+        inputs.tau_fast_ = np.minimum(FAST_STRIDE * periods / settings.replay_design_speed, LONGEST_FAST)
         inputs.theta_depth = settings.theta_depth * np.minimum(1, FOLLOWS_THETA / inputs.tau_slow_[:])
         return inputs
 

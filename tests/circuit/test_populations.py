@@ -8,6 +8,7 @@ from neuromodel.circuit.compiler import preferences
 from neuromodel.circuit.engine import Engine
 from neuromodel.circuit.neurons import Parts
 from neuromodel.circuit.sheets import Sheets
+from neuromodel.measures.co_replay import decode_replays
 from neuromodel.measures.decoding import decode_vector
 from neuromodel.measures.probes import score_probes
 from neuromodel.progress import silent
@@ -108,6 +109,13 @@ def test_the_vector_code_spans_a_larger_arena(simulate):
     run = simulate("shortcut", {"world.size": [1.6, 1.2], "probe.count": 8, "probe.time": 15})
     assert (run.populations["goal_vector"].cells["vector"].max(axis=0) >= [1.6, 1.2]).all()
     assert score_probes(run).success.mean() >= 0.75
+
+
+def test_the_codes_replay_together_in_a_wide_arena(simulate):
+    phases = [{"kind": "explore", "until_goal": True, "time": 30}, {"kind": "replay", "count": 4}]
+    with pytest.warns(UserWarning, match="circuit.grid.spacing=0.7"):
+        run = simulate("forage", {"world.size": [2.4, 2.4], "phases": phases})
+    assert np.median(decode_replays(run, run.epochs("replay")).disagreement) <= 0.08
 
 
 @pytest.mark.parametrize(
