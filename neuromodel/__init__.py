@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from neuromodel.dataset.run import Run
     from neuromodel.errors import NeuromodelError
+    from neuromodel.export.formats import export_run
     from neuromodel.measures.probes import score_probes
     from neuromodel.report.page import write_report
     from neuromodel.settings.experiment import Experiment
     from neuromodel.settings.loading import load_experiment
     from neuromodel.simulation import Simulation, simulate
+    from neuromodel.sweep.runner import run_sweep
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
@@ -18,7 +20,9 @@ _HOMES = {
     "NeuromodelError": "errors",
     "Run": "dataset.run",
     "Simulation": "simulation",
+    "export_run": "export.formats",
     "load_experiment": "settings.loading",
+    "run_sweep": "sweep.runner",
     "score_probes": "measures.probes",
     "simulate": "simulation",
     "write_report": "report.page",
@@ -28,7 +32,9 @@ __all__ = [
     "NeuromodelError",
     "Run",
     "Simulation",
+    "export_run",
     "load_experiment",
+    "run_sweep",
     "score_probes",
     "simulate",
     "write_report",

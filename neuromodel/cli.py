@@ -10,14 +10,14 @@ from typing import Annotated
 import typer
 
 import neuromodel
+from neuromodel.commands.export import export
+from neuromodel.commands.options import Force, RunFile
+from neuromodel.commands.sweep import sweep
 from neuromodel.errors import NeuromodelError
 
 app = typer.Typer(
     help=neuromodel.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-
-Force = Annotated[bool, typer.Option("--force", help="Replace files that already exist.")]
-RunFile = Annotated[Path, typer.Argument(help="A run's HDF5 file.")]
 
 
 @app.command()
@@ -97,6 +97,10 @@ def report(
 ) -> None:
     """Draw a run as one self-contained page."""
     print(neuromodel.write_report(file, output, maps=maps, overwrite=force))
+
+
+for command in (export, sweep):
+    app.command()(command)
 
 
 def main() -> None:

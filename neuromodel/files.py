@@ -12,6 +12,10 @@ from neuromodel.errors import NeuromodelError
 def check_free(path: Path, overwrite: bool) -> None:
     if path.is_dir():
         raise NeuromodelError(f"{path} is a folder. Give the name of a file to write.")
+    check_absent(path, overwrite)
+
+
+def check_absent(path: Path, overwrite: bool) -> None:
     if os.path.lexists(path) and not overwrite:
         raise NeuromodelError(f"{path} already exists. Choose another name, or replace it with --force.")
 

@@ -1,0 +1,56 @@
+"""Spike counts with what the agent was doing in each bin, for machine learning."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from neuromodel.errors import NeuromodelError
+from neuromodel.export.sample import THIN_MORE, Sample
+from neuromodel.limits import check_memory
+
+DEFAULT_WIDTH = 0.05
+WIDTHS = (0.001, 5.0)
+"""The least and greatest width of a bin, s. The greatest keeps a count within 16 bits."""
+
+
+def binned(sample: Sample, width: float) -> dict[str, Any]:
+    """Bin i is [i, i + 1) x ``width``, with behaviour taken at its centre. A last, short bin is dropped."""
+    run, units = sample.run, sample.units
+    if not len(units):
+        raise NeuromodelError(f"{run.path} holds no spikes to bin. Export it as tables or as NWB.")
+    if not WIDTHS[0] <= width <= (widest := min(WIDTHS[1], run.duration)):
+        raise NeuromodelError(f"--bin is {width:g}. Give it in seconds, from {WIDTHS[0]:g} to {widest:g}.")
+    count = int(run.duration / width + 1e-6)
+    check_memory(count * (2 * len(units) + 200), "This export", f"Widen --bin. Or: {THIN_MORE}")
+    # Spikes fall on whole time steps, and so on the edges of bins, where rounding must not decide.
+    bins = (sample.times / width + 1e-6).astype(int)
+    inside = bins < count
+    ones = np.ones(inside.sum(), np.uint16)
+    counts = coo_array((ones, (bins[inside], sample.spike_units[inside])), (count, len(units))).toarray()
+
+    times = (np.arange(count) + 0.5) * width
+    position = sample.tracking.at(times)
+    vectors = sample.objects[["x", "y"]].to_numpy() - position[:, None]
+    labels = np.array(run.labels)[np.searchsorted(run.epochs()[:, 0], times, side="right") - 1]
+    imagined = np.full_like(position, np.nan)
+    if (replaying := labels == "replay").any():
+        imagined[replaying] = run.imagined.at(times[replaying])
+    return {
+        "counts": counts,
+        "time": times,
+        "bin_width": width,
+        "position": position,
+        "goal_vector": vectors[:, 0],
+        "object_vectors": vectors,
+        "epoch": labels,
+        "truth_replay_position": imagined,
+        "provenance": sample.provenance,
+        **{f"unit_{name}": np.array(column.tolist()) for name, column in units.items()},
+    }
+
+
+def write_binned(sample: Sample, path: Path, width: float) -> None:
+    with path.open("wb") as file:
+        np.savez_compressed(file, **binned(sample, width))

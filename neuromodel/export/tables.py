@@ -1,0 +1,57 @@
+"""A folder of CSV files in seconds and metres, which `neuromodel replay` also reads."""
+
+import shutil
+from pathlib import Path
+from secrets import token_hex
+
+import numpy as np
+import pandas as pd
+
+from neuromodel.errors import NeuromodelError
+from neuromodel.export.sample import Sample
+from neuromodel.files import check_absent
+from neuromodel.world.trajectory import Trajectory
+
+ABOUT = "SIMULATED.txt"
+TABLES = ("spikes", "units", "position", "epochs", "objects", "truth_replay_path")
+
+
+def check_folder(folder: Path, overwrite: bool) -> None:
+    """Only an empty folder or an earlier export, with nothing else in it, is ever replaced."""
+    if folder.is_dir() and not any(folder.iterdir()):
+        return
+    check_absent(folder, overwrite)
+    own = {ABOUT, *(f"{name}.csv" for name in TABLES)}
+    if folder.exists() and not ((folder / ABOUT).is_file() and {f.name for f in folder.iterdir()} <= own):
+        raise NeuromodelError(f"{folder} holds more than an earlier export. Choose a new folder.")
+
+
+def write_tables(sample: Sample, folder: Path, overwrite: bool) -> None:
+    order = np.argsort(sample.times, kind="stable")
+    tables = (
+        pd.DataFrame({"unit": sample.spike_units[order], "time": sample.times[order].round(9)}),
+        sample.units.reset_index(),
+        _path(sample.tracking),
+        sample.epochs,
+        sample.objects,
+        _path(sample.run.imagined),
+    )
+    folder = folder.resolve()
+    draft = folder.with_name(f"{folder.name}.{token_hex(4)}.partial")
+    draft.mkdir(parents=True)
+    earlier = draft.with_suffix(".earlier")
+    try:
+        (draft / ABOUT).write_text(sample.provenance, encoding="utf-8")
+        for name, table in zip(TABLES, tables, strict=True):
+            table.to_csv(draft / f"{name}.csv", index=False)
+        check_folder(folder, overwrite)
+        if folder.exists():
+            folder.rename(earlier)
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    shutil.rmtree(earlier, ignore_errors=True)
+
+
+def _path(path: Trajectory) -> pd.DataFrame:
+    return pd.DataFrame({"time": path.times, "x": path.positions[:, 0], "y": path.positions[:, 1]})

@@ -1,0 +1,126 @@
+"""A sweep's TOML file."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from neuromodel.settings.base import Section
+from neuromodel.settings.loading import PRESETS, explained, located, read_toml
+from neuromodel.settings.reference import setting_names
+
+MAX_RUNS = 100_000
+EXAMPLE = 'A sweep begins: experiment = "shortcut", then seeds = 10, then [grid] and replay.count = [1, 10].'
+
+
+def _word(pattern: str, default: str | None = None) -> Any:
+    """Text that goes into a job script, and so may hold nothing that a shell would act on."""
+    return Field(default, pattern=f"^(?:{pattern})$")
+
+
+class Slurm(Section):
+    """One job for each worker, with one core."""
+
+    jobs: int = Field(10, ge=1, le=10_000)
+    memory: str = _word(r"\d+(\.\d+)? ?(?i:[MGT]i?B?)", "2GB")
+    walltime: str = _word(r"(\d+-)?\d+:\d\d:\d\d", "04:00:00")
+    partition: str | None = _word(r"\w[\w.,-]*")
+    account: str | None = _word(r"\w[\w.@-]*")
+    interface: str | None = _word(r"\w[\w.:-]*")
+    """The network that joins the nodes, such as "ib0"."""
+    host: str | None = _word(r"\w[\w.-]*")
+    """The address at which nodes reach this machine. By default, its host name."""
+    directives: tuple[Annotated[str, Field(pattern=r"^-[^\r\n]+$")], ...] = ()
+    """Further lines after #SBATCH, such as "--qos=long"."""
+    setup: tuple[str, ...] = ()
+    """Shell commands that a job runs first, such as "module load gcc"."""
+
+
+class Sweep(Section):
+    experiment: str
+    seeds: tuple[Annotated[int, Field(ge=0, lt=2**63, strict=True)], ...] = Field(min_length=1)
+    name: str = Field("sweep", max_length=200)
+    settings: dict[str, Any] = Field(default_factory=dict)
+    """Changes that all runs share, by dotted key."""
+    grid: dict[str, list[Any]] = Field(default_factory=dict)
+    """The values of each setting that varies. Every combination is run with every seed."""
+    slurm: Slurm | None = None
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _spelt_out(cls, seeds: Any) -> Any:
+        if isinstance(seeds, list | tuple | range):
+            return seeds
+        if type(seeds) is int:
+            first, last = 0, seeds - 1
+        elif match := re.fullmatch(r"\s*(\d{1,18})\s*(?:-|–|\.\.|to)\s*(\d{1,18})\s*", str(seeds)):
+            first, last = map(int, match.groups())
+        else:
+            raise ValueError(
+                f'{seeds!r} is unclear. Give a count (10), a list ([3, 4]) or a range ("100-109")'
+            )
+        if not 0 < (count := last - first + 1) <= MAX_RUNS:
+            raise ValueError(f"{seeds!r} makes {max(count, 0):,} seeds. Give from 1 to {MAX_RUNS:,}")
+        return range(first, last + 1)
+
+    @field_validator("settings", "grid", mode="before")
+    @classmethod
+    def _by_dotted_key(cls, table: Any) -> Any:
+        if not isinstance(table, Mapping):
+            return table
+        pairs = list(_flattened(table))
+        for key in (keys := [key for key, _ in pairs]):
+            if key in ("seed", "seeds", "experiment"):
+                raise ValueError(
+                    f"'{key}' does not go here. Set 'experiment' and 'seeds' above every [table]"
+                )
+            if keys.count(key) > 1:
+                raise ValueError(f"'{key}' is set twice. Keep one")
+        return dict(pairs)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        runs = len(self.seeds)
+        if len(set(self.seeds)) < runs:
+            raise ValueError("'seeds' lists a seed twice. Keep one")
+        for key, values in self.grid.items():
+            runs *= len(values)
+            if not values:
+                raise ValueError(f"'grid.{key}' has no values. Add some, or remove it")
+            if key in self.settings:
+                raise ValueError(f"'{key}' is under both [settings] and [grid]. Keep one")
+        if runs > MAX_RUNS:
+            raise ValueError(f"This sweep has {runs:,} runs; the limit is {MAX_RUNS:,}. Split it")
+        return self
+
+
+def load_sweep(source: str | Path | Mapping[str, Any]) -> Sweep:
+    """From a mapping, or from a TOML file beside which the files that it names are looked for."""
+    if isinstance(source, Mapping):
+        table, folder = dict(source), Path()
+    else:
+        table, folder = {"name": Path(source).stem} | read_toml(Path(source), EXAMPLE), Path(source).parent
+    try:
+        sweep = Sweep.model_validate(table)
+    except ValidationError as error:
+        known = [*Sweep.model_fields, *(f"slurm.{name}" for name in Slurm.model_fields)]
+        known += [f"settings.{name}" for name in setting_names() if name not in ("seed", "name")]
+        raise explained(error, known) from None
+    preset = sweep.experiment.lower() in PRESETS
+    return sweep.model_copy(
+        update={
+            "experiment": sweep.experiment if preset else str(folder / sweep.experiment),
+            "settings": {key: located(key, value, folder) for key, value in sweep.settings.items()},
+            "grid": {key: [located(key, v, folder) for v in values] for key, values in sweep.grid.items()},
+        }
+    )
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

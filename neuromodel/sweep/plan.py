@@ -1,0 +1,65 @@
+"""The runs of a sweep, each named by all that decides its result."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from neuromodel.dataset.inputs import file_digest, fingerprint
+from neuromodel.errors import NeuromodelError
+from neuromodel.experiment.driver import check_names
+from neuromodel.settings.experiment import Experiment
+from neuromodel.settings.loading import load_experiment
+from neuromodel.sweep.description import Sweep
+
+RUN_NAMES = "seed-*-????????????????.h5"
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    condition: Mapping[str, Any]
+    """The value of each setting in the grid, as a number or a text for the table."""
+    experiment: Experiment
+    fingerprint: str
+
+    @property
+    def name(self) -> str:
+        return f"seed-{self.experiment.seed}-{self.fingerprint[:16]}.h5"
+
+    def __str__(self) -> str:
+        return _described({**self.condition, "seed": self.experiment.seed})
+
+
+def plan(sweep: Sweep) -> list[Job]:
+    """Every run. A bad setting anywhere in the grid is refused before any starts."""
+    base, digest = load_experiment(sweep.experiment), cache(file_digest)
+    jobs: dict[str, Job] = {}
+    for values in product(*sweep.grid.values()):
+        changes = dict(zip(sweep.grid, values, strict=True))
+        condition = {key: _cell(value) for key, value in changes.items()}
+        try:
+            check_names(experiment := load_experiment(base, sweep.settings | changes))
+        except NeuromodelError as error:
+            raise NeuromodelError(f"With {_described(condition)}: {error}" if changes else error) from None
+        for seed in sweep.seeds:
+            seeded = experiment.model_copy(update={"seed": seed})
+            job = Job(condition, seeded, fingerprint(seeded, digest))
+            if (twin := jobs.setdefault(job.name, job)) is not job:
+                raise NeuromodelError(f"The grid holds one run twice, as ({twin}) and ({job}). Keep one.")
+    return list(jobs.values())
+
+
+def shortened(value: Any) -> str:
+    """A condition's value for a legend, where a file's folder would crowd out the rest."""
+    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else str(value)
+
+
+def _cell(value: Any) -> Any:
+    return value if isinstance(value, int | float | str) else json.dumps(value, default=str)
+
+
+def _described(condition: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} = {value}" for key, value in condition.items())
