@@ -14,15 +14,19 @@ RESOLUTION = 0.01
 MAX_BINS = 150
 
 
-def window_sums(spikes: Spikes, values: Floats, times: Floats, width: float) -> Floats:
-    """For a window centred on each time, the sum over its spikes of their cells' rows of ``values``."""
+def window_counts(spikes: Spikes, times: Floats, width: float) -> sparse.csr_array:
+    """The spikes of each cell in a window centred on each time, shape (times, cells)."""
     first, last = (np.searchsorted(spikes.times, times + side * width / 2 - 1e-9) for side in (-1, 1))
     bounds = np.concatenate([[0], np.cumsum(last - first)])
     picks = np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], last - first)
-    counts = sparse.csr_array(
+    return sparse.csr_array(
         (np.ones(len(picks)), spikes.rows[picks], bounds), (len(times), spikes.cell_count)
     )
-    return counts @ values
+
+
+def window_sums(spikes: Spikes, values: Floats, times: Floats, width: float) -> Floats:
+    """For a window centred on each time, the sum over its spikes of their cells' rows of ``values``."""
+    return window_counts(spikes, times, width) @ values
 
 
 def decode_vector(spikes: Spikes, times: Floats, width: float, column: str = "vector") -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter, label
+from scipy.special import xlogy
 
 from neuromodel.arrays import Bools, Floats, Ints
 from neuromodel.recording import Spikes
@@ -16,6 +17,25 @@ class RateMaps:
     rates: Floats
     """Hz, shape (cells, y, x). NaN where the animal has not been."""
     bin_size: float
+    occupancy: Floats
+    """Seconds in each bin, before smoothing, shape (y, x)."""
+    low: Floats
+    """The lower corner of the first bin."""
+
+    @property
+    def centres(self) -> Floats:
+        """The position of each bin, shape (y, x, 2)."""
+        return self.low + self.bin_size * (np.moveaxis(np.indices(self.occupancy.shape)[::-1], 0, -1) + 0.5)
+
+    @property
+    def means(self) -> Floats:
+        return np.nansum(self.rates * self.occupancy, axis=(1, 2)) / self.occupancy.sum()
+
+    @property
+    def information(self) -> Floats:
+        """Σ p (r / mean) log₂(r / mean) over bins, in bits a spike (Skaggs et al. 1993). 0 if silent."""
+        ratio = np.nan_to_num(self.rates) / np.maximum(self.means, 1e-12)[:, None, None]
+        return (xlogy(ratio, ratio) * self.occupancy).sum(axis=(1, 2)) / self.occupancy.sum() / np.log(2)
 
     @property
     def peaks(self) -> Floats:
@@ -61,5 +81,7 @@ def rate_maps(
     counts = gaussian_filter(
         counts.reshape(-1, *shape[::-1]).astype(float), smoothing, mode="constant", axes=(1, 2)
     )
-    occupancy = gaussian_filter(occupancy, smoothing, mode="constant")
-    return RateMaps(counts / np.where(occupancy > 0.005, occupancy, np.nan), size)
+    smooth = gaussian_filter(occupancy, smoothing, mode="constant")
+    return RateMaps(
+        counts / np.where(smooth > 0.005, smooth, np.nan), size, occupancy.astype(float), arena.low
+    )

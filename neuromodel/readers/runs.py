@@ -4,17 +4,37 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from neuromodel.arrays import Floats, Ints
 from neuromodel.dataset.run import Run
 from neuromodel.errors import NeuromodelError
+from neuromodel.measures.firing import QUICK
+from neuromodel.measures.rate_maps import within
 from neuromodel.measures.spans import intersection, union
 from neuromodel.readers.cleaning import clean_spikes
 from neuromodel.readers.raw import RawSpikes
-from neuromodel.recording import Recording
+from neuromodel.recording import Recording, Spikes
 from neuromodel.seeds import stream
 from neuromodel.settings.analysis import Analysis
 
-SAMPLED = {"conjunctive": 6000, "grid": 100, "vector": 600}
+SAMPLED = {"conjunctive": 3000, "grid": 50, "vector": 300}
 """Cells taken from each population of these kinds."""
+
+
+def with_field(run: Run, spikes: Spikes) -> Ints:
+    """The rows of the cells for which, while the agent moves, one spike in four follows another within 60 ms.
+
+    The others only answer the recall cue, once in a theta cycle, as no real place cell does.
+    """
+    moving = within(spikes.times, _moving(run))
+    order = np.argsort(spikes.rows[moving], kind="stable")
+    rows, times = spikes.rows[moving][order], spikes.times[moving][order]
+    quick = (np.diff(rows) == 0) & (np.diff(times) < QUICK)
+    counts = np.bincount(rows)
+    return np.flatnonzero(np.bincount(rows[1:][quick], minlength=len(counts)) > counts / 4)
+
+
+def _moving(run: Run) -> Floats:
+    return union(np.vstack([run.epochs("explore"), run.epochs("probe")]))
 
 
 def from_run(run: Run, analysis: Analysis | None = None, sampled: Mapping[str, int] = SAMPLED) -> Recording:
@@ -30,7 +50,7 @@ def from_run(run: Run, analysis: Analysis | None = None, sampled: Mapping[str, i
             spikes = run.spikes(name)
             if kind == "conjunctive":
                 awake = spikes.times.min(initial=awake)
-            fired = np.flatnonzero(np.bincount(spikes.rows))
+            fired = with_field(run, spikes) if kind == "conjunctive" else np.unique(spikes.rows)
             spikes = spikes.select(stream(analysis.seed, name).permutation(fired)[:count])
             times.append(spikes.times)
             rows.append(spikes.rows + len(labels))
@@ -39,11 +59,11 @@ def from_run(run: Run, analysis: Analysis | None = None, sampled: Mapping[str, i
     if awake == run.duration:
         raise NeuromodelError(f"The agent of {run.path} never met an object, so no conjunctive cell fired.")
     notes = [
-        "Simulated data. A random sample of conjunctive cells takes the part of place cells.",
+        "Simulated data. Conjunctive cells with a field take the part of place cells.",
         f"Rate maps begin at {awake:.1f} s: conjunctive cells are silent until an object has been met.",
     ]
     cells = clean_spikes(RawSpikes(labels, np.concatenate(times), np.concatenate(rows), kinds), notes)
-    moving = np.vstack([run.epochs("explore"), run.epochs("probe")])
+    moving = _moving(run)
     return Recording(
         run.settings["name"],
         cells,

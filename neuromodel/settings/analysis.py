@@ -15,6 +15,7 @@ def _ascending(span: tuple[float, float]) -> tuple[float, float]:
 
 Point = tuple[float, float]
 Span = Annotated[tuple[float, float], AfterValidator(_ascending)]
+TrackName = Annotated[str, Field(pattern=r"^\w[\w -]{0,40}$")]
 Positive = Annotated[float, Field(gt=0)]
 Names = Annotated[
     tuple[str, ...], BeforeValidator(lambda v: [str(name) for name in (v if isinstance(v, list) else [v])])
@@ -38,7 +39,7 @@ class Analysis(Section):
     """its mean running rate is below this, Hz, which leaves out interneurons,"""
     least_information: float = Field(0.3, ge=0, le=10)
     """and it carries at least this much spatial information, bits a spike."""
-    most_cells: int = Field(1000, ge=5, le=5000)
+    most_cells: int = Field(500, ge=5, le=5000)
     """Of more included cells than this, a random sample is used."""
     burst_threshold: float = Field(3.0, ge=1, le=10)
     """SDs above its mean that the population rate must reach."""
@@ -50,8 +51,12 @@ class Analysis(Section):
     """Cells that must fire in a candidate."""
     shuffles: int = Field(1000, ge=100, le=100_000)
     """Shuffles for each null."""
+    surrogates: int = Field(1000, ge=20, le=100_000)
+    """Bursts without replay, of each of two kinds, on which false positives are counted."""
     alpha: float = Field(0.05, ge=0.01, le=0.2)
-    """A replay beats both nulls at this level."""
+    """A replay beats both nulls at this level,"""
+    least_spread: float = Field(0.05, ge=0, le=10)
+    """and its fitted path has at least this SD, m. That is a straight path of 17 cm."""
     largest_jump: float = Field(0.2, gt=0, le=10)
     """A trajectory never jumps farther than this between windows, m,"""
     least_steps: int = Field(10, ge=1, le=400)
@@ -146,7 +151,7 @@ class Layout(Section):
     """Lower and upper corner of the part where running goes into rate maps. By default, all of it."""
     goals: tuple[Point, ...] = ()
     walls: tuple[tuple[Point, Point], ...] = ()
-    tracks: dict[str, Annotated[tuple[Point, ...], Field(min_length=2)]] = Field({}, max_length=20)
+    tracks: dict[TrackName, Annotated[tuple[Point, ...], Field(min_length=2)]] = Field({}, max_length=20)
     """Named routes, each a line of points, along which to decode as well."""
     move: Move | None = None
     doors: Doors | None = None

@@ -1,0 +1,63 @@
+"""The path of an event, and whether it is a trajectory."""
+
+import numpy as np
+from scipy import sparse
+from scipy.ndimage import gaussian_filter1d
+
+from neuromodel.arrays import Floats
+from neuromodel.measures.bayes import Decoder
+from neuromodel.measures.co_replay import STEP, WINDOW
+from neuromodel.measures.spans import runs
+from neuromodel.replay.bursts import Burst
+from neuromodel.settings.analysis import Analysis
+from neuromodel.world.trajectory import Trajectory
+
+SMOOTHING = 2.0
+"""SD, in steps, of the Gaussian that smooths a path, so that decoding noise does not add to its length."""
+
+
+def decode(burst: Burst, decoder: Decoder) -> Trajectory:
+    """The most probable place in 20 ms windows, 5 ms apart. Windows with no spike are left out."""
+    times = np.arange(burst.start + WINDOW / 2, burst.stop - WINDOW / 2 + STEP, STEP)
+    windows, spikes = np.nonzero(np.abs(burst.times - times[:, None]) <= WINDOW / 2 + 1e-9)
+    used, windows = np.unique(windows, return_inverse=True)
+    shape = len(used), len(decoder.log_rates)
+    counts = sparse.csr_array((np.ones(len(spikes)), (windows, burst.rows[spikes])), shape)
+    return Trajectory(times[used], decoder.best(counts, WINDOW))
+
+
+def continuous(path: Trajectory, settings: Analysis) -> Trajectory:
+    """The longest stretch without a jump."""
+    stretches = runs(np.linalg.norm(np.diff(path.positions, axis=0), axis=1) < settings.largest_jump)
+    first, last = stretches[np.diff(stretches).argmax()] if len(stretches) else (0, 0)
+    return Trajectory(path.times[first : last + 1], path.positions[first : last + 1])
+
+
+def is_trajectory(stretch: Trajectory, settings: Analysis) -> bool:
+    distance = np.linalg.norm(stretch.positions[-1] - stretch.positions[0])
+    return bool(len(stretch.times) > settings.least_steps and distance >= settings.least_distance)
+
+
+def smoothed(stretch: Trajectory) -> Trajectory:
+    """The ends are continued by point reflection, so that a straight path keeps its length."""
+    pad = int(4 * SMOOTHING)
+    padded = np.pad(stretch.positions, ((pad, pad), (0, 0)), "reflect", reflect_type="odd")
+    return Trajectory(stretch.times, gaussian_filter1d(padded, SMOOTHING, axis=0)[pad:-pad])
+
+
+def describe(stretch: Trajectory, animal: Floats) -> dict[str, float]:
+    path = smoothed(stretch)
+    start, travel = path.positions[0], path.positions[-1] - path.positions[0]
+    lasting = np.ptp(path.times)
+    return {
+        "steps": len(path.times) - 1,
+        "length_m": path.length,
+        "distance_m": float(np.linalg.norm(travel)),
+        "speed_m_per_s": path.length / lasting if lasting else np.nan,
+        "direction_rad": np.arctan2(travel[1], travel[0]) if travel.any() else np.nan,
+        "start_x_m": start[0],
+        "start_y_m": start[1],
+        "animal_x_m": animal[0],
+        "animal_y_m": animal[1],
+        "start_from_animal_m": float(np.linalg.norm(start - animal)),
+    }

@@ -1,0 +1,31 @@
+"""Position as distance along a named route."""
+
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from neuromodel.arrays import Floats
+from neuromodel.errors import NeuromodelError
+from neuromodel.measures.spans import intersection, runs, total
+from neuromodel.recording import Recording
+from neuromodel.replay.cells import Cells, mapped
+from neuromodel.replay.motion import Motion
+from neuromodel.world.arena import Arena
+from neuromodel.world.trajectory import Trajectory
+
+WIDTH = 0.1
+"""Metres from a track's line within which the animal is on it."""
+
+
+def along_track(recording: Recording, motion: Motion, cells: Cells, name: str) -> Cells:
+    """The same cells, with maps that are one bin high and as long as the track."""
+    line, points = shapely.LineString(recording.tracks[name]), shapely.points(motion.path.positions)
+    first, after = runs(shapely.distance(line, points) < WIDTH).T
+    running = intersection(motion.running, motion.path.times[np.column_stack([first, after - 1])])
+    if total(running) < 1:
+        raise NeuromodelError(f"The animal never runs along the track '{name}'. Give its points in metres.")
+    along: Floats = shapely.line_locate_point(line, points)
+    path = Trajectory(motion.path.times, np.column_stack([along, np.zeros(len(along))]))
+    strip = replace(recording, arena=Arena(np.zeros(2), np.array([line.length, 1e-3])))
+    return mapped(strip, Motion(path, running, motion.still), cells.spikes)
