@@ -25,6 +25,9 @@ from neuromodel.validation.protocols import (
 NOTHING_RECALLED = 2.0
 """The error, in metres, that stands for no recall at all where a figure needs a finite value."""
 
+FIELD_RATE = 16.0
+"""Two spikes a theta cycle, in Hz: twice what the recall cue alone draws from a cell."""
+
 percentile_90 = partial(np.percentile, q=90)
 
 
@@ -192,6 +195,10 @@ def _landmarks(seeds: Sequence[Trials]) -> Iterator[Row]:
         yield Row(f"Cells that first fired in replay{label}: later rate there (Hz)", bootstrap(here))
         yield Row("– at matched unreplayed places (Hz)", bootstrap(twin))
         yield Row("– the difference (Hz)", bootstrap(here - twin), target)
+        shares = [(np.mean(rate.replayed > FIELD_RATE), np.mean(rate.matched > FIELD_RATE)) for rate in rates]
+        here, twin = 100 * np.transpose(shares)
+        yield Row(f"– cells above {FIELD_RATE:g} Hz there (%)", bootstrap(here))
+        yield Row(f"– cells above {FIELD_RATE:g} Hz at the matched places (%)", bootstrap(twin))
 
 
 def _behaviour(seeds: Sequence[Trials]) -> Iterator[Row]:
