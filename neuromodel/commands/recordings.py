@@ -19,6 +19,10 @@ Changes = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of the analysis. Repeat for more."),
 ]
+Folder = Annotated[
+    Path, typer.Option("--output", "-o", help="The folder to write the report and its data to.")
+]
+Circuit = Annotated[bool, typer.Option(help="Run the spiking circuit on the animal's path.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace results that already exist.")]
 
@@ -33,19 +37,64 @@ def replay(
     force: Force = False,
 ) -> None:
     """Find replay in a recording, with a measured false-positive rate."""
-    from neuromodel.errors import NeuromodelError
     from neuromodel.progress import progress_bars
     from neuromodel.replay.detection import find_replay
     from neuromodel.replay.output import as_text, check_outputs, save_events, summary
 
-    if output.resolve() == recording.resolve():
-        raise NeuromodelError(f"{output} is the recording itself. Give the events another name.")
+    _keep_apart(recording, output, output.with_suffix(".csv"))
     check_outputs(output, force)
     loaded = _read(recording, changes)
     with progress_bars() as progress:
         found = find_replay(loaded, progress)
     save_events(found, output, force)
     print(json.dumps(summary(found)) if as_json else as_text(found))
+
+
+def compare(
+    recording: Source,
+    output: Folder,
+    changes: Changes = None,
+    circuit: Circuit = True,
+    as_json: Json = False,
+    force: Force = False,
+) -> None:
+    """Set a recording's replay beside what the theory predicts, in one report."""
+    from neuromodel.compare import comparison
+
+    _keep_apart(recording, *(output / name for name in comparison.FILES))
+    comparison.check_folder(output, force)
+    result = comparison.compare(_read(recording, changes), output, circuit=circuit, overwrite=force)
+    print(
+        json.dumps(result.summary()) if as_json else f"{result}\nOpen {output / 'report.html'} in a browser."
+    )
+
+
+def tmaze(
+    output: Folder,
+    mirror: Annotated[str | None, typer.Option(help="Another address that serves the same files.")] = None,
+    changes: Changes = None,
+    circuit: Circuit = True,
+    as_json: Json = False,
+    force: Force = False,
+) -> None:
+    """Download a public T-maze recording from the van der Meer lab (6 MB), and compare it."""
+    from neuromodel.compare.comparison import check_folder
+    from neuromodel.compare.download import ADDRESS, fetch_tmaze
+    from neuromodel.progress import progress_bars
+
+    check_folder(output, force)
+    with progress_bars() as progress:
+        description = fetch_tmaze(mirror or ADDRESS, progress)
+    compare(description, output, changes, circuit, as_json, force)
+
+
+def _keep_apart(source: Path, *outputs: Path) -> None:
+    """Not even --force replaces what is being analysed."""
+    from neuromodel.errors import NeuromodelError
+
+    inputs = [source, source / "spikes.csv", source / "position.csv"]
+    for path in {path.resolve() for path in inputs} & {path.resolve() for path in outputs}:
+        raise NeuromodelError(f"{path} is the recording itself. Write the results elsewhere.")
 
 
 def _read(source: Path, changes: list[str] | None) -> "Recording":

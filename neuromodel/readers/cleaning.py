@@ -25,6 +25,8 @@ JUMP = 0.1
 FROZEN, SUSPECT = 1.0, 60.0
 """Seconds of one value after which a jump marks it as lost, and after which it is reported anyway."""
 MAX_UNITS = 100_000
+OTHER_KINDS = ("grid", "vector", "attractor", "recall", "motor")
+"""A unit of any other kind may be a place cell. The last three come from exported runs."""
 
 
 def assemble(
@@ -103,7 +105,7 @@ def clean_spikes(raw: RawSpikes, notes: list[str]) -> Spikes:
     cells = {
         "id": np.arange(len(active)),
         "label": np.array(raw.labels)[active],
-        "kind": np.where(np.isin(kinds, ["grid", "vector"]), kinds, "place"),
+        "kind": np.where(np.isin(kinds, OTHER_KINDS), kinds, "place"),
     }
     return Spikes(Population("units", "recorded", len(active), cells), times[new], ids)
 

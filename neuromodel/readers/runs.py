@@ -37,7 +37,9 @@ def _moving(run: Run) -> Floats:
     return union(np.vstack([run.epochs("explore"), run.epochs("probe")]))
 
 
-def from_run(run: Run, analysis: Analysis | None = None, sampled: Mapping[str, int] = SAMPLED) -> Recording:
+def from_run(
+    run: Run, analysis: Analysis | None = None, sampled: Mapping[str, int] = SAMPLED, fields_only: bool = True
+) -> Recording:
     """Conjunctive cells take the part of place cells. The run's own record of its replays is not used."""
     analysis = analysis or Analysis()
     if not run.names("conjunctive"):
@@ -50,7 +52,9 @@ def from_run(run: Run, analysis: Analysis | None = None, sampled: Mapping[str, i
             spikes = run.spikes(name)
             if kind == "conjunctive":
                 awake = spikes.times.min(initial=awake)
-            fired = with_field(run, spikes) if kind == "conjunctive" else np.unique(spikes.rows)
+            fired = (
+                with_field(run, spikes) if fields_only and kind == "conjunctive" else np.unique(spikes.rows)
+            )
             spikes = spikes.select(stream(analysis.seed, name).permutation(fired)[:count])
             times.append(spikes.times)
             rows.append(spikes.rows + len(labels))
@@ -59,7 +63,7 @@ def from_run(run: Run, analysis: Analysis | None = None, sampled: Mapping[str, i
     if awake == run.duration:
         raise NeuromodelError(f"The agent of {run.path} never met an object, so no conjunctive cell fired.")
     notes = [
-        "Simulated data. Conjunctive cells with a field take the part of place cells.",
+        f"Simulated data. Conjunctive cells{' with a field' * fields_only} take the part of place cells.",
         f"Rate maps begin at {awake:.1f} s: conjunctive cells are silent until an object has been met.",
     ]
     cells = clean_spikes(RawSpikes(labels, np.concatenate(times), np.concatenate(rows), kinds), notes)

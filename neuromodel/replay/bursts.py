@@ -1,6 +1,7 @@
 """Candidate events: bursts of the population while the animal is still."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -25,6 +26,11 @@ class Burst:
     rows: Ints
     """For each spike, its cell's row among the rate maps."""
 
+    @classmethod
+    def of(cls, spikes: Spikes, start: float, stop: float) -> Self:
+        inside = spikes.between(start, stop)
+        return cls(float(start), float(stop), inside.times, inside.rows)
+
 
 def find_bursts(spikes: Spikes, still: Floats, settings: Analysis) -> Floats:
     """Stretches in which the population rate, smoothed over 10 ms, is above its mean and peaks above the
@@ -45,10 +51,10 @@ def find_bursts(spikes: Spikes, still: Floats, settings: Analysis) -> Floats:
 
 def candidates(spikes: Spikes, spans: Floats, settings: Analysis) -> list[Burst]:
     """The spans that are long enough to decode, and in which enough cells fire."""
-    bursts = []
-    for start, stop in spans:
-        inside = spikes.between(start, stop)
-        decodable = settings.shortest <= round(stop - start, 6) <= LONGEST_GIVEN
-        if decodable and len(np.unique(inside.cells)) >= settings.least_cells:
-            bursts.append(Burst(float(start), float(stop), inside.times, inside.rows))
-    return bursts
+    bursts = [Burst.of(spikes, start, stop) for start, stop in spans]
+    return [
+        burst
+        for burst in bursts
+        if settings.shortest <= round(burst.stop - burst.start, 6) <= LONGEST_GIVEN
+        and len(np.unique(burst.rows)) >= settings.least_cells
+    ]

@@ -14,16 +14,19 @@ LEAST_SIDE = 10
 """Bins that a map must have each way for its gridness to be scored."""
 
 
-def around(recording: Recording, motion: Motion, spikes: Spikes, time: float) -> tuple[RateMaps, RateMaps]:
+def around(
+    recording: Recording, motion: Motion, spikes: Spikes, time: float, gap: float = 0.0
+) -> tuple[RateMaps, RateMaps]:
     """The maps from before a time, and from after it."""
-    before, after = (np.array([span]) for span in ((-np.inf, time), (time, np.inf)))
+    before, after = (np.array([span]) for span in ((-np.inf, time - gap), (time + gap, np.inf)))
     return mapped(recording, motion, spikes, before).maps, mapped(recording, motion, spikes, after).maps
 
 
 def cell_table(recording: Recording, motion: Motion, included: Cells) -> tuple[pd.DataFrame, RateMaps]:
     """The included cells and those labelled as grid or object-vector cells, with their maps."""
     everyone = recording.spikes.population.cells
-    shown = np.isin(everyone["id"], included.spikes.population.cells["id"]) | (everyone["kind"] != "place")
+    shown = np.isin(everyone["id"], included.spikes.population.cells["id"])
+    shown |= np.isin(everyone["kind"], ["grid", "vector"])
     spikes = recording.spikes.select(np.flatnonzero(shown))
     maps, least_peak = mapped(recording, motion, spikes).maps, recording.analysis.least_peak
     wide = min(maps.occupancy.shape) >= LEAST_SIDE

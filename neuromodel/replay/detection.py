@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from neuromodel.arrays import Bools, Floats
-from neuromodel.measures.bayes import Decoder
 from neuromodel.measures.inference import share
 from neuromodel.measures.intervals import Estimate
 from neuromodel.measures.rate_maps import within
@@ -18,10 +18,11 @@ from neuromodel.replay import paths
 from neuromodel.replay.bursts import Burst, candidates, find_bursts
 from neuromodel.replay.cells import Cells, Quality, held_out, place_cells
 from neuromodel.replay.motion import Motion
-from neuromodel.replay.sequences import judge
+from neuromodel.replay.sequences import Sequence, judge
 from neuromodel.replay.surrogates import SURROGATES
 from neuromodel.replay.tracks import along_track
 from neuromodel.seeds import stream
+from neuromodel.settings.analysis import Analysis
 from neuromodel.world.trajectory import Trajectory
 
 COLUMNS = (
@@ -44,6 +45,11 @@ class Count:
         """That of the kind of surrogate that passes more often."""
         return max(self.surrogates.values(), key=lambda rate: rate.value)
 
+    @property
+    def above_chance(self) -> bool:
+        """Whether the interval of the share found lies wholly above that of the false-positive rate."""
+        return share(self.found, self.candidates).low > self.false_positive_rate.high
+
     def __str__(self) -> str:
         if not self.candidates:
             return "none, as there is no candidate"
@@ -51,93 +57,116 @@ class Count:
         return (
             f"{self.found:,} of {self.candidates:,} candidates ({self.found / self.candidates:.1%}); "
             f"false-positive rate {rate:.1%}, or about {rate.value * self.candidates:.0f} by chance"
+            f"{'' if self.above_chance else '. That is not clearly above chance'}"
         )
 
 
 @dataclass(frozen=True, eq=False)
-class Replays:
+class Candidates:
     recording: Recording
     motion: Motion
     cells: Cells
-    quality: Quality
     bursts: list[Burst]
+    notes: tuple[str, ...]
+
+    @property
+    def spans(self) -> Floats:
+        return np.reshape([(burst.start, burst.stop) for burst in self.bursts], (-1, 2))
+
+    @property
+    def animal(self) -> Floats:
+        """Where the animal is in each event, or NaN if it is not tracked."""
+        middles = self.spans.mean(axis=1)
+        return np.where(
+            within(middles, self.recording.tracked)[:, None], self.motion.path.at(middles), np.nan
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Replays(Candidates):
+    quality: Quality
     paths: list[Trajectory]
     """For each candidate, the longest continuous stretch of its decoded path."""
     events: pd.DataFrame
     """One row for each candidate."""
     counts: Mapping[str, Count]
     """By column of ``events``: "replay", "trajectory", and "replay_NAME" for each track."""
-    notes: tuple[str, ...]
 
     @property
     def is_replay(self) -> Bools:
         return self.events["replay"].to_numpy(bool)
 
-    @property
-    def spans(self) -> Floats:
-        """The start and stop of each candidate."""
-        return self.events[["start_s", "stop_s"]].to_numpy(float)
 
-
-def find_replay(recording: Recording, progress: Progress = silent) -> Replays:
-    settings, motion = recording.analysis, Motion.of(recording)
+def find_candidates(recording: Recording) -> Candidates:
+    settings, motion, given = recording.analysis, Motion.of(recording), recording.events
     cells = place_cells(recording, motion)
-    tracks = {name: along_track(recording, motion, cells, name).decoder for name in recording.tracks}
-    given = recording.events
     spans = find_bursts(cells.spikes, motion.still, settings) if given is None else given
     bursts = candidates(cells.spikes, spans, settings)
     notes = [f"Included {cells.spikes.cell_count:,} of {recording.cells_of('place').cell_count:,} units."]
     if dropped := len(spans) - len(bursts):
-        notes.append(
-            f"Dropped {dropped:,} of {len(spans):,} events as too short, too long or of too few cells."
-        )
+        notes.append(f"Dropped {dropped:,} of {len(spans):,} events as too short, too long or too sparse.")
+    return Candidates(recording, motion, cells, bursts, (*recording.notes, *notes))
+
+
+def find_replay(recording: Recording, progress: Progress = silent) -> Replays:
+    found = find_candidates(recording)
+    settings, motion, cells, bursts = recording.analysis, found.motion, found.cells, found.bursts
+    tracks = {name: along_track(recording, motion, cells, name) for name in recording.tracks}
 
     def stretch(burst: Burst) -> Trajectory:
         return paths.continuous(paths.decode(burst, cells.decoder), settings)
 
-    def count(task: str, decoder: Decoder, test: Callable[[Burst, np.random.Generator], Any]) -> Any:
-        """The test's results for the candidates, and how it does on surrogates."""
-        rounds = settings.surrogates if bursts else 0
-        jobs = [("", burst) for burst in bursts]
-        jobs += [
-            (kind, bursts[index * len(bursts) // rounds]) for kind in SURROGATES for index in range(rounds)
-        ]
-        results: dict[str, list[Any]] = {kind: [] for kind in ("", *SURROGATES)}
-        for index, (kind, burst) in enumerate(jobs):
-            rng = stream(settings.seed, task, index)
-            results[kind].append(test(SURROGATES[kind](burst, decoder, rng) if kind else burst, rng))
-            progress(task, index + 1, len(jobs))
-        passed = {kind: sum(map(bool, own)) for kind, own in results.items()}
-        rates = {kind: share(passed[kind], rounds) for kind in SURROGATES}
-        return results[""], Count(passed[""], len(bursts), rates)
+    def sequences(task: str, own: Cells, degree: int) -> tuple[list[Sequence], Count]:
+        seen = [Burst.of(own.spikes, burst.start, burst.stop) for burst in bursts]
+        test = partial(judge, decoder=own.decoder, degree=degree, settings=settings)
+        return _counted(task, test, seen, own, settings, progress)
 
-    def sequences(task: str, decoder: Decoder, degree: int) -> Any:
-        return count(task, decoder, lambda burst, rng: judge(burst, decoder, degree, settings, rng))
+    def trajectory(burst: Burst, rng: np.random.Generator) -> bool:
+        return paths.is_trajectory(stretch(burst), settings)
 
     counts: dict[str, Count] = {}
-    judged, counts["replay"] = sequences("Sequences", cells.decoder, 2)
-    trajectories, counts["trajectory"] = count(
-        "Trajectories", cells.decoder, lambda burst, _: paths.is_trajectory(stretch(burst), settings)
-    )
+    judged, counts["replay"] = sequences("Sequences", cells, 2)
+    passed, counts["trajectory"] = _counted("Trajectories", trajectory, bursts, cells, settings, progress)
     stretches = [stretch(burst) for burst in bursts]
     rows = [
-        _row(recording, burst, path) | asdict(sequence) | {"trajectory": trajectory}
-        for burst, path, sequence, trajectory in zip(bursts, stretches, judged, trajectories, strict=True)
+        _row(burst, path, animal) | asdict(sequence) | {"trajectory": flag}
+        for burst, path, animal, sequence, flag in zip(
+            bursts, stretches, found.animal, judged, passed, strict=True
+        )
     ]
     events = pd.DataFrame(rows, columns=COLUMNS.split(), dtype=None if rows else float)
-    for number, (name, decoder) in enumerate(tracks.items(), 1):
-        judged, counts[f"replay_{name}"] = sequences(f"Track {number}", decoder, 1)
+    for number, (name, own) in enumerate(tracks.items(), 1):
+        judged, counts[f"replay_{name}"] = sequences(f"Track {number}", own, 1)
         events[f"score_{name}"] = [sequence.score for sequence in judged]
         events[f"replay_{name}"] = [sequence.replay for sequence in judged]
     quality = held_out(recording, motion, cells)
-    return Replays(
-        recording, motion, cells, quality, bursts, stretches, events, counts, (*recording.notes, *notes)
+    return Replays(recording, motion, cells, bursts, found.notes, quality, stretches, events, counts)
+
+
+def _counted(
+    task: str,
+    test: Callable[..., Any],
+    bursts: list[Burst],
+    cells: Cells,
+    settings: Analysis,
+    progress: Progress,
+) -> tuple[list[Any], Count]:
+    """A test's result for each candidate, and how often it passes them and their surrogates."""
+    rounds = settings.surrogates if bursts else 0
+    jobs = [("", burst) for burst in bursts]
+    jobs += [(kind, bursts[index * len(bursts) // rounds]) for kind in SURROGATES for index in range(rounds)]
+    results: dict[str, list[Any]] = {kind: [] for kind in ("", *SURROGATES)}
+    for index, (kind, burst) in enumerate(jobs):
+        rng = stream(settings.seed, task, index)
+        results[kind].append(test(SURROGATES[kind](burst, cells.decoder, rng) if kind else burst, rng=rng))
+        progress(task, index + 1, len(jobs))
+    passed = {kind: sum(map(bool, own)) for kind, own in results.items()}
+    return results[""], Count(
+        passed[""], len(bursts), {kind: share(passed[kind], rounds) for kind in SURROGATES}
     )
 
 
-def _row(recording: Recording, burst: Burst, stretch: Trajectory) -> dict[str, Any]:
-    middle = np.array([(burst.start + burst.stop) / 2])
-    animal = np.where(within(middle, recording.tracked), recording.tracking.at(middle)[0], np.nan)
+def _row(burst: Burst, stretch: Trajectory, animal: Floats) -> dict[str, Any]:
     return {
         "start_s": burst.start,
         "stop_s": burst.stop,

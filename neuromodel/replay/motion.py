@@ -32,10 +32,14 @@ class Motion:
         spiking = recording.spikes.times[[0, -1]]
         times = np.arange(max(ends.min(), spiking[0] - 1), min(ends.max(), spiking[1] + 1) + SAMPLE, SAMPLE)
         path = Trajectory(times, recording.tracking.at(times))
-        smooth = gaussian_filter1d(path.positions, SMOOTHING / SAMPLE, axis=0, mode="nearest")
-        speed = np.linalg.norm(np.diff(smooth, axis=0), axis=1) / SAMPLE
+        # A step across a gap or a jump says nothing of the speed on either side of it.
+        edges = np.searchsorted(recording.tracked.ravel(), times, side="right")
+        known = (edges[1:] == edges[:-1]) & (edges[1:] % 2 == 1)
+        steps = np.column_stack([np.diff(path.positions, axis=0), np.ones(len(known))]) * known[:, None]
+        smooth = gaussian_filter1d(steps, SMOOTHING / SAMPLE, axis=0)
+        speed = np.linalg.norm(smooth[:, :2], axis=1) / np.maximum(smooth[:, 2], 1e-9) / SAMPLE
         middles, settings = times[:-1] + SAMPLE / 2, recording.analysis
-        running = within(middles, recording.task) & recording.arena.contains(path.positions[:-1])
+        running = known & within(middles, recording.task) & recording.arena.contains(path.positions[:-1])
         still: Bools = np.where(
             within(middles, recording.tracked), speed < settings.still_speed, within(middles, recording.rest)
         )

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import sparse
 from scipy.ndimage import gaussian_filter1d
+from scipy.spatial import KDTree
+from scipy.special import softmax
 
 from neuromodel.arrays import Floats
 from neuromodel.measures.bayes import Decoder
@@ -12,18 +14,48 @@ from neuromodel.replay.bursts import Burst
 from neuromodel.settings.analysis import Analysis
 from neuromodel.world.trajectory import Trajectory
 
+DIFFUSION = 0.05
 SMOOTHING = 2.0
 """SD, in steps, of the Gaussian that smooths a path, so that decoding noise does not add to its length."""
 
 
+def window_times(burst: Burst) -> Floats:
+    return np.arange(burst.start + WINDOW / 2, burst.stop - WINDOW / 2 + STEP, STEP)
+
+
 def decode(burst: Burst, decoder: Decoder) -> Trajectory:
     """The most probable place in 20 ms windows, 5 ms apart. Windows with no spike are left out."""
-    times = np.arange(burst.start + WINDOW / 2, burst.stop - WINDOW / 2 + STEP, STEP)
+    times = window_times(burst)
     windows, spikes = np.nonzero(np.abs(burst.times - times[:, None]) <= WINDOW / 2 + 1e-9)
     used, windows = np.unique(windows, return_inverse=True)
     shape = len(used), len(decoder.log_rates)
     counts = sparse.csr_array((np.ones(len(spikes)), (windows, burst.rows[spikes])), shape)
     return Trajectory(times[used], decoder.best(counts, WINDOW))
+
+
+def follow(burst: Burst, decoder: Decoder) -> Floats:
+    """The posterior mean every 5 ms, for a position that diffuses by 5 cm a step (forward-backward).
+
+    Continuity is assumed, so this describes a known replay, and is no evidence that an event is one.
+    """
+    steps = ((burst.times - burst.start) / STEP).astype(int)
+    counts = sparse.csr_array(
+        (np.ones(len(steps)), (steps, burst.rows)), (steps[-1] + 1, len(decoder.log_rates))
+    )
+    # Conditioned on the number of spikes, since a burst's rate is not that of running.
+    scores = counts @ (decoder.log_rates - np.log(decoder.total_rate))
+    evidence = softmax(scores[steps[0] :], axis=1)
+    tree = KDTree(decoder.points)
+    pairs = tree.sparse_distance_matrix(tree, 3 * DIFFUSION, output_type="ndarray")
+    kernel = sparse.csr_array((np.exp(-np.square(pairs["v"] / DIFFUSION) / 2), (pairs["i"], pairs["j"])))
+    reach = kernel.sum(axis=1)
+    sides = np.ones((2, *evidence.shape))
+    for priors, seen in ((sides[0], evidence), (sides[1, ::-1], evidence[::-1])):
+        for step in range(1, len(seen)):
+            belief = priors[step - 1] * seen[step - 1]
+            priors[step] = kernel @ (belief / belief.sum()) / reach + 1e-12
+    posterior = sides[0] * sides[1] * evidence
+    return np.asarray(posterior @ decoder.points / posterior.sum(axis=1, keepdims=True))
 
 
 def continuous(path: Trajectory, settings: Analysis) -> Trajectory:

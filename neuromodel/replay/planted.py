@@ -15,7 +15,7 @@ from neuromodel.world.trajectory import Trajectory
 
 WIDTH, PEAK, BACKGROUND = 0.08, 15.0, 0.1
 """The SD of a field, m; the rate at its centre and far from it, Hz."""
-PAUSE, LASTING, STEPS, STEP_LENGTH = 3.0, 0.2, 20, 0.05
+PAUSE, LASTING, STEPS, STEP_LENGTH = 3.0, 0.2, 10, 0.1
 """An event of 200 ms, at 5 m/s, lies in the middle of a pause of 3 s."""
 
 

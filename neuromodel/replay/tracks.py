@@ -19,7 +19,7 @@ WIDTH = 0.1
 
 
 def along_track(recording: Recording, motion: Motion, cells: Cells, name: str) -> Cells:
-    """The same cells, with maps that are one bin high and as long as the track."""
+    """The cells that fire on the track, with maps that are one bin high and as long as the track."""
     line, points = shapely.LineString(recording.tracks[name]), shapely.points(motion.path.positions)
     first, after = runs(shapely.distance(line, points) < WIDTH).T
     running = intersection(motion.running, motion.path.times[np.column_stack([first, after - 1])])
@@ -28,4 +28,8 @@ def along_track(recording: Recording, motion: Motion, cells: Cells, name: str) -
     along: Floats = shapely.line_locate_point(line, points)
     path = Trajectory(motion.path.times, np.column_stack([along, np.zeros(len(along))]))
     strip = replace(recording, arena=Arena(np.zeros(2), np.array([line.length, 1e-3])))
-    return mapped(strip, Motion(path, running, motion.still), cells.spikes)
+    on_track = Motion(path, running, motion.still)
+    rows = np.flatnonzero(mapped(strip, on_track, cells.spikes).maps.peaks > recording.analysis.least_peak)
+    if len(rows) < 2:
+        raise NeuromodelError(f"{len(rows)} cells fire along the track '{name}'. Check it, or leave it out.")
+    return mapped(strip, on_track, cells.spikes.select(rows))

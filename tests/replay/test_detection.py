@@ -50,7 +50,7 @@ def test_an_events_measures_are_those_planted(straight):
     assert typical["distance_m"] == pytest.approx(0.8 * 180 / 200, rel=0.15)
     assert typical["duration_s"] == pytest.approx(0.2, rel=0.15)
     assert typical[["direction_rad", "start_x_m", "start_y_m"]].tolist() == pytest.approx(
-        [0, 0.1, 0.5], abs=0.1
+        [0, 0.14, 0.5], abs=0.1
     )
     assert straight.counts["trajectory"].found >= 18
     assert straight.counts["trajectory"].false_positive_rate.value <= 0.05

@@ -1,0 +1,1 @@
+"""Sets the replay of a recording beside what the theory predicts."""

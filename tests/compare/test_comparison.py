@@ -1,0 +1,94 @@
+import hashlib
+import json
+from dataclasses import replace
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from threading import Thread
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from neuromodel.commands import recordings
+from neuromodel.compare import download
+from neuromodel.compare.comparison import FILES, compare
+from neuromodel.compare.model import busiest
+from neuromodel.dataset.run import Run
+from neuromodel.errors import NeuromodelError
+from neuromodel.planners.momentum import momentum
+from neuromodel.progress import silent
+from neuromodel.replay.planted import found_among, plant
+
+QUICK = {"shuffles": 100, "surrogates": 40, "bin_size": 0.05}
+
+
+@pytest.fixture(scope="module")
+def recording():
+    planted = plant(momentum, 12, np.random.default_rng(0), duration=120, model_time=160, **QUICK).recording
+    return replace(planted, goals=np.zeros((0, 2)), name="<b>rat</b> 7")
+
+
+def test_the_circuit_follows_the_animal_and_its_replay_is_found(recording, tmp_path):
+    result = compare(recording, tmp_path, progress=silent)
+    assert {path.name for path in tmp_path.iterdir()} == set(FILES)
+    model, run = result.model, Run(tmp_path / "model.h5")
+    np.testing.assert_allclose(
+        model.recording.tracking.at(30), busiest(result.found).positions[1500], atol=0.01
+    )
+    assert model.recording.spikes.cell_count <= result.found.quality.cells
+    assert model.cells.maps.means.mean() <= 1.1 * result.found.cells.maps.means.mean()
+    replays = model.spans[model.is_replay]
+    assert found_among(run.epochs("replay"), replays) >= len(replays) - 1 >= 5
+    assert {row.imposed for row in result.results["statistics"]} == {True, False}
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "&lt;b&gt;rat" in page
+    assert "<b>rat" not in page
+    assert "Skipped. It needs a door" in page
+    with pytest.raises(NeuromodelError, match="already exists"):
+        compare(recording, tmp_path)
+    with pytest.raises(NeuromodelError, match="the recording itself"):
+        recordings.compare(tmp_path / "model.h5", tmp_path, force=True)
+
+
+def test_an_unfit_recording_gets_a_report_and_no_tests(recording, tmp_path):
+    few = replace(recording, spikes=recording.spikes.select(np.arange(12)))
+    assert not compare(few, tmp_path, progress=silent).results
+    assert "Unfit" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def mirror(recording, tmp_path, monkeypatch):
+    """A local server with a small session in place of the T-maze's files."""
+    served = tmp_path / "served"
+    served.mkdir()
+    pd.DataFrame({"unit": recording.spikes.cells, "time": recording.spikes.times}).to_csv(served / "s.csv")
+    tracking = pd.DataFrame(recording.tracking.positions, recording.tracking.times, ["x", "y"])
+    tracking.to_csv(served / "p.csv", index_label="time")
+    sums = [f"{path.name} {hashlib.sha256(path.read_bytes()).hexdigest()}\n" for path in served.iterdir()]
+    (tmp_path / "sums").write_text("".join(sums))
+    (tmp_path / "rat.toml").write_text('spikes.file = "s.csv"\nposition.file = "p.csv"')
+    monkeypatch.setattr(download, "CHECKSUMS", tmp_path / "sums")
+    monkeypatch.setattr(download, "DESCRIPTION", tmp_path / "rat.toml")
+    monkeypatch.setenv("NEUROMODEL_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served)) as server:
+        Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_one_command_downloads_and_compares(mirror, tmp_path, capsys):
+    changes = [f"{key}={value}" for key, value in QUICK.items()]
+    recordings.tmaze(tmp_path / "out", mirror, changes, circuit=False, as_json=True)
+    assert json.loads(capsys.readouterr().out)["n_replays"] >= 10
+    assert (tmp_path / "out" / "report.html").is_file()
+
+
+def test_a_changed_or_missing_file_is_refused(mirror, tmp_path):
+    (tmp_path / "served" / "s.csv").write_text("something else")
+    with pytest.raises(NeuromodelError, match=r"s\.csv from .* was refused: SHA256"):
+        download.fetch_tmaze(mirror)
+    assert not (tmp_path / "cache" / "tmaze" / "s.csv").exists()
+    (tmp_path / "served" / "s.csv").unlink()
+    with pytest.raises(NeuromodelError, match="could not be downloaded"):
+        download.fetch_tmaze(mirror)

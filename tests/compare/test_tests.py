@@ -1,0 +1,148 @@
+"""Each test finds an effect that is planted, and not its control."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from neuromodel.compare.changes import map_change, spike_places
+from neuromodel.compare.co_replay import co_replay
+from neuromodel.compare.content import energy_score, score_content
+from neuromodel.compare.doors import door_fields
+from neuromodel.compare.landmark import landmark_change
+from neuromodel.compare.predictions import PREDICTORS, reversed_path
+from neuromodel.compare.statistics import cliffs_delta
+from neuromodel.compare.support import Unsupported
+from neuromodel.compare.synthetic import synthetic_population
+from neuromodel.planners import PLANNERS, ReplayRequest
+from neuromodel.readers import from_arrays
+from neuromodel.replay.detection import find_candidates, find_replay
+from neuromodel.replay.planted import bumps, plant, poisson, scatter, trains
+from neuromodel.world.arena import Arena
+from neuromodel.world.foraging import forage
+
+QUICK = {"shuffles": 100, "surrogates": 100, "bin_size": 0.05}
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def session(parts, times, positions, **context):
+    recording = from_arrays(trains(parts), times, positions, units_per_metre=1, analysis=QUICK, **context)
+    return find_candidates(recording)
+
+
+def firing(route, centres, rng, start=0, stop=np.inf):
+    part = route.between(start, stop)
+    return poisson(part.times, 15 * bumps(part.positions, centres, 0.07), rng)
+
+
+def test_the_energy_score_favours_the_true_distribution(rng):
+    truth = rng.normal(size=(400, 3, 2))
+    scores = [
+        np.mean([energy_score(path, shift + scale * rng.normal(size=(6, 3, 2))) for path in truth])
+        for shift, scale in ((0, 1), (0, 0.1), (0, 3), (1, 1))
+    ]
+    assert np.argmin(scores) == 0
+
+
+@pytest.mark.parametrize("name", ["momentum", "reversed"])
+def test_the_generating_planner_wins(name, rng):
+    recording = plant(PLANNERS.get(name, reversed_path), 30, rng, **QUICK).recording
+    content = score_content(find_replay(replace(recording, goals=np.zeros((0, 2)))))
+    assert content.ranking[0].planner == name
+    assert content.left_out == ["constructive", "gain-need"]
+
+
+def test_planners_are_not_ranked_on_noise(rng):
+    recording = plant(scatter, 150, rng, **QUICK | {"alpha": 0.2}).recording
+    content = score_content(find_replay(replace(recording, goals=np.zeros((0, 2)))))
+    assert content.verdict.startswith("Cannot tell")
+
+
+@pytest.mark.parametrize("name", PREDICTORS)
+def test_predictions_keep_to_the_ground_that_was_walked(name, rng):
+    walked = np.linspace([0.05, 0.5], [0.95, 0.5], 100)
+    request = ReplayRequest(Arena(), walked[50], 4, 0.1, walked[0], walked, ())
+    paths = PREDICTORS[name][0](request, 3, rng)
+    assert np.abs(np.vstack(paths)[:, 1] - 0.5).max() < 0.12
+    assert np.ptp(np.vstack(paths)[:, 0]) >= 0.19
+
+
+def test_rates_rise_at_replay_spikes_unless_fields_are_fixed(rng):
+    learning, fixed = (map_change(find_candidates(synthetic_population(rng, flag))) for flag in (False, True))
+    assert learning.p < 0.05 < fixed.p
+    assert learning.goal.profile_hz[0] > 2 * learning.goal.profile_hz[-1]
+
+
+def test_a_cell_has_no_say_in_the_place_of_its_spike(rng):
+    found = find_candidates(plant(PLANNERS["momentum"], 3, rng, **QUICK).recording)
+    burst, decoder = found.bursts[0], found.cells.decoder
+    row = np.bincount(burst.rows).argmax()
+    log_rates = decoder.log_rates.copy()
+    log_rates[row] = log_rates[row, ::-1]
+    moved = replace(decoder, log_rates=log_rates, total_rate=np.exp(log_rates).sum(axis=0))
+    np.testing.assert_allclose(spike_places(burst, moved, row), spike_places(burst, decoder, row))
+
+
+@pytest.mark.parametrize(("shift", "follows"), [((0.3, 0.1), True), ((0, 0), False), ((-0.1, 0.3), False)])
+def test_change_follows_the_landmark_only_if_fields_do(shift, follows, rng):
+    route, centres = forage(Arena(), 600, rng), rng.uniform(0.15, 0.6, (30, 2))
+    parts = [firing(route, centres, rng, stop=300), firing(route, centres + shift, rng, start=300)]
+    move = {"old": (0.3, 0.3), "new": (0.6, 0.4), "time": 300}
+    result = landmark_change(session(parts, route.times, route.positions, world={"move": move}))
+    assert (result.p < 0.05) == follows
+    assert (result.r.value < -0.3) == follows
+
+
+@pytest.mark.parametrize(("gaining", "linked"), [(slice(0, 20), True), (slice(10, 30), False)])
+def test_new_fields_go_with_spikes_at_the_door_only_if_planted(gaining, linked, rng):
+    route, centres = forage(Arena(), 620, rng), rng.uniform([0.1, 0.1], [0.3, 0.9], (40, 2))
+    extra = centres.copy()
+    extra[gaining] += [0.55, 0]
+    positions = route.positions.copy()
+    positions[(route.times > 300) & (route.times < 300.9)] = [0.6, 0.02]
+    at_door = np.linspace(300.3, 300.6, 20), np.arange(20)
+    parts = [firing(route, centres, rng), firing(route, extra, rng, start=320), at_door]
+    doors = {"positions": [(0.6, 0)], "before": (0, 299), "during": (300, 301), "after": (320, 620)}
+    result = door_fields(session(parts, route.times, positions, world={"doors": doors}))
+    assert (result.p < 0.05) == linked
+    assert result.p_lost > 0.05
+
+
+@pytest.mark.parametrize(("lead", "together"), [(0.015, True), (-0.015, True), (0, False)])
+def test_co_replay_and_its_lag_are_recovered(lead, together, rng):
+    route, centres = forage(Arena(), 300, rng), Arena().uniform(rng, 240)
+    parts, starts, steps = [firing(route, centres, rng)], np.arange(302.0, 332), np.arange(0, 0.2, 0.02)
+    for start in starts:
+        angles = rng.uniform(0, 2 * np.pi) + (not together) * rng.uniform(0, 2 * np.pi, 3)
+        for kind, angle in enumerate(angles):
+            path = 0.5 + 2.5 * steps[:, None] * [np.cos(angle), np.sin(angle)]
+            rates = 100 * bumps(path, centres, 0.07) * (np.arange(240) % 3 == kind)
+            parts.append(poisson(start + steps + lead * (kind == 2), rates, rng))
+    epochs = {"events": (starts[:, None] + [0, 0.2]).tolist()}
+    labels = {"grid": tuple(range(1, 240, 3)), "vector": tuple(range(2, 240, 3))}
+    result = co_replay(session(parts, route.times, route.positions, epochs=epochs, **labels))
+    assert (result.p < 0.05) == together
+    if together:
+        assert result.grid_lead_s.value == pytest.approx(lead, abs=0.007)
+
+
+@pytest.mark.parametrize(
+    ("test", "reason"),
+    [
+        (landmark_change, "world.move"),
+        (door_fields, "world.doors"),
+        (co_replay, "spikes.grid"),
+        (map_change, "at a goal"),
+    ],
+)
+def test_a_test_without_its_data_gives_the_reason(test, reason, rng):
+    with pytest.raises(Unsupported, match=reason):
+        test(find_candidates(plant(scatter, 3, rng, duration=100, **QUICK).recording))
+
+
+def test_cliffs_delta():
+    assert cliffs_delta(np.array([3, 4, 5]), np.array([1, 2, 4])).value == pytest.approx((7 - 1) / 9)
