@@ -1,5 +1,6 @@
 """Gives the circuit its senses, and reads its motor spikes."""
 
+import gc
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,6 +29,7 @@ class SpikingAgent:
     tick = step_time = 0.01
 
     def __init__(self, experiment: Experiment, arena_size: Floats) -> None:
+        gc.collect()  # Brian2's objects form cycles, so earlier circuits would pile up in a long sweep.
         self.settings = experiment.circuit
         objects = experiment.world.object_names
         with compiler.preferences("numpy"):  # Wiring runs once, and is quicker than compiling it.

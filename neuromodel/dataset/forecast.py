@@ -60,7 +60,7 @@ class Forecast:
 def forecast(experiment: Experiment, scene: Scene) -> Forecast:
     duration, replaying, bouts = _durations(experiment, scene)
     record, circuit, objects = experiment.record, experiment.circuit, len(scene.objects)
-    populations = _populations(experiment)
+    populations = expected_populations(experiment)
     recorded = recorded_cells(experiment, populations)
     copies = 1.0 + bool(experiment.memory_from)
     copies += min(duration / record.snapshot_interval, bouts) + 1 if record.snapshot_interval else 0
@@ -94,7 +94,7 @@ def forecast(experiment: Experiment, scene: Scene) -> Forecast:
     return Forecast(duration, file, BASE_MEMORY + SYNAPSE_MEMORY * synapses, seconds)
 
 
-def _populations(experiment: Experiment) -> list[Population]:
+def expected_populations(experiment: Experiment) -> list[Population]:
     """The circuit's populations, without building it."""
     if experiment.agent == "abstract":
         return []

@@ -46,6 +46,17 @@ def explained(error: ValidationError, known: list[str]) -> NeuromodelError:
     return NeuromodelError("\n".join(_explain(fault, known) for fault in faults[:10]))
 
 
+def value_of(experiment: Experiment, key: str) -> Any:
+    """What a dotted key was set to, as it was understood. A kind of phase means the first of that kind."""
+    node: Any = experiment
+    for part in _normalised({key: None}).popitem()[0].split("."):
+        if part in PHASES and node is experiment:
+            node = next(phase for phase in experiment.phases if phase.kind == part)
+        else:
+            node = node[int(part)] if isinstance(node, tuple) else getattr(node, part)
+    return node
+
+
 def parse_assignment(text: str) -> tuple[str, Any]:
     """``KEY=VALUE``, where the value is TOML or else plain text."""
     key, equals, value = (part.strip() for part in text.partition("="))

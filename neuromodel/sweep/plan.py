@@ -8,11 +8,15 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
+from neuromodel.dataset.forecast import expected_populations
 from neuromodel.dataset.inputs import file_digest, fingerprint
+from neuromodel.dataset.selection import recorded_cells
 from neuromodel.errors import NeuromodelError
 from neuromodel.experiment.driver import check_names
 from neuromodel.settings.experiment import Experiment
-from neuromodel.settings.loading import load_experiment
+from neuromodel.settings.loading import load_experiment, value_of
 from neuromodel.sweep.description import Sweep
 
 RUN_NAMES = "seed-*-????????????????.h5"
@@ -39,11 +43,12 @@ def plan(sweep: Sweep) -> list[Job]:
     jobs: dict[str, Job] = {}
     for values in product(*sweep.grid.values()):
         changes = dict(zip(sweep.grid, values, strict=True))
-        condition = {key: _cell(value) for key, value in changes.items()}
         try:
             check_names(experiment := load_experiment(base, sweep.settings | changes))
+            recorded_cells(experiment, expected_populations(experiment))
         except NeuromodelError as error:
-            raise NeuromodelError(f"With {_described(condition)}: {error}" if changes else error) from None
+            raise NeuromodelError(f"With {_described(changes)}: {error}" if changes else error) from None
+        condition = {key: _cell(value_of(experiment, key)) for key in changes}
         for seed in sweep.seeds:
             seeded = experiment.model_copy(update={"seed": seed})
             job = Job(condition, seeded, fingerprint(seeded, digest))
@@ -58,7 +63,7 @@ def shortened(value: Any) -> str:
 
 
 def _cell(value: Any) -> Any:
-    return value if isinstance(value, int | float | str) else json.dumps(value, default=str)
+    return value if isinstance(value, int | float | str) else json.dumps(to_jsonable_python(value))
 
 
 def _described(condition: Mapping[str, Any]) -> str:

@@ -103,5 +103,5 @@ def _draw(axes: Axes, x: Any, line: pd.DataFrame, number: int, lines: int, place
     style = MARKERS[number % len(MARKERS)] + "-" * joined
     colour = COLOURS[number % len(COLOURS)]
     return axes.errorbar(
-        x[order] + shift, mean, [mean - low, high - mean], fmt=style, color=colour, elinewidth=1
+        x[order] + shift, mean, np.array([mean - low, high - mean]), fmt=style, color=colour, elinewidth=1
     )

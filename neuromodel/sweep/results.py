@@ -41,7 +41,7 @@ def measure(run: Run) -> dict[str, Any]:
     return row
 
 
-def interval(values: Floats, share: bool) -> Estimate:
+def interval(values: Floats, share: bool = False) -> Estimate:
     """The mean over seeds with Student's 95% interval; one seed gives none.
 
     For a share, the interval counts one more seed at 0 and one at 1, after Agresti and Coull. Otherwise a
@@ -52,7 +52,8 @@ def interval(values: Floats, share: bool) -> Estimate:
         return Estimate(mean, np.nan, np.nan)
     padded = np.append(values, [0, 1]) if share else values
     half = stdtrit(len(padded) - 1, 0.975) * padded.std(ddof=1) / np.sqrt(len(padded))
-    low, high = np.clip(padded.mean() + np.array([-half, half]), 0, 1 if share else np.inf)
+    ends = padded.mean() + np.array([-half, half])
+    low, high = ends.clip(0, 1) if share else ends
     return Estimate(mean, min(float(low), mean), max(float(high), mean))
 
 
@@ -62,7 +63,7 @@ def summarise(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
         for name in MEASURES:
             if len(values := runs[name].dropna().to_numpy(float)):
                 found = interval(values, name in SHARES)
-                rows.append([*condition, name, len(values), found.value, found.low, found.high])
+                rows.append([*condition, name, len(values), found.value, max(found.low, 0), found.high])
     return pd.DataFrame(rows, columns=[*keys, "measure", "seeds", "mean", "low", "high"])
 
 

@@ -1,6 +1,7 @@
 """Brings a sweep's folder up to date."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -57,9 +58,10 @@ def run_sweep(
             report("Checking", done, len(jobs))
         if missing := [job for job in jobs if rows[job]["status"] == "failed"]:
             report("Running", 0, len(missing))
-            for done, (job, fault) in enumerate(_run(missing, described, folder, scheduler, workers), 1):
-                rows[job] = _row(job, folder, fault)
-                report("Running", done, len(missing))
+            with _running(missing, described, folder, scheduler, workers) as finished:
+                for done, (job, fault) in enumerate(finished, 1):
+                    rows[job] = _row(job, folder, fault)
+                    report("Running", done, len(missing))
         table, summary = _write(described, list(rows.values()), folder)
         _set_aside(folder, {job.name for job in jobs})
     failures = [f"{job}: {row['error']}" for job, row in rows.items() if row["status"] == "failed"]
@@ -76,9 +78,10 @@ def _make_folder(folder: Path) -> None:
     (folder / "runs").mkdir(parents=True, exist_ok=True)
 
 
-def _run(
+@contextmanager
+def _running(
     jobs: Sequence[Job], sweep: Sweep, folder: Path, scheduler: str | None, workers: int | None
-) -> Iterator[tuple[Job, str | None]]:
+) -> Iterator[Iterator[tuple[Job, str | None]]]:
     with needs("sweep"):
         from neuromodel.sweep import clusters, dispatch, slurm  # A finished sweep needs no cluster.
 
@@ -89,7 +92,7 @@ def _run(
     else:
         connection = clusters.local(min(workers or clusters.default_workers(), len(jobs)))
     with connection as cluster:
-        yield from dispatch.dispatch(cluster, jobs, folder / "runs")
+        yield dispatch.dispatch(cluster, jobs, folder / "runs")
 
 
 def _row(job: Job, folder: Path, fault: str | None = None) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from typing import Any
 
 import cryptography  # noqa: F401  Dask imports it only later, and then gives no hint of the extra.
 from dask_jobqueue.slurm import SLURMCluster, SLURMJob
-from distributed import Client
+from distributed import Client, Status
 
 from neuromodel.errors import NeuromodelError
 from neuromodel.sweep.clusters import LOOPBACK, NO_DASHBOARD, Connection
@@ -29,14 +29,18 @@ def slurm(settings: Slurm, logs: Path, runs: int) -> Iterator[Connection]:
             f"A SLURM job script cannot name {logs}. Choose a folder with no spaces or symbols in its path."
         )
     logs.mkdir(exist_ok=True)
-    refusals: list[Exception] = []
+    refusals: list[str] = []
 
     class Job(SLURMJob):
         async def start(self) -> None:
             try:
                 await super().start()
             except (RuntimeError, ValueError) as error:  # Dask would log it, and wait for ever.
-                refusals.append(error)
+                refusals.append(str(error))
+
+        async def close(self) -> None:
+            await super().close()
+            self.status = Status.closed  # Dask checks this on closing, and dask-jobqueue does not set it.
 
     def tend() -> None:
         if refusals:

@@ -1,0 +1,95 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import neuromodel as nm
+from neuromodel.sweep.description import load_sweep
+from neuromodel.sweep.plan import plan
+from neuromodel.sweep.results import interval
+
+HEAD = 'experiment = "shortcut"\nseeds = 2\n'
+
+
+@pytest.fixture
+def jobs(tmp_path):
+    def read(text):
+        (tmp_path / "sweep.toml").write_text(text, encoding="utf-8")
+        return plan(load_sweep(tmp_path / "sweep.toml"))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEAD + '[grid]\n"senses.motion_noise" = [0.0, 0.1]',
+        HEAD + "[grid.senses]\nmotion-noise = [0, 1e-1,]",
+        '\ufeffExperiment = "Shortcut"\r\nSEEDS = "0 - 1"\r\n'
+        '[Grid]\r\nSenses.Motion_Noise = ["0", "0.1"]\r\n',
+        'experiment = "shortcut"\nseeds = [0, 1]\ngrid = {senses.motion_noise = [0, 0.1]}',
+    ],
+)
+def test_spellings_of_one_sweep_give_the_same_runs(jobs, text):
+    expected = jobs(HEAD + "[grid]\nsenses.motion_noise = [0, 0.1]")
+    assert [(j.experiment.senses.motion_noise, j.experiment.seed) for j in expected] == [
+        (0, 0),
+        (0, 1),
+        (0.1, 0),
+        (0.1, 1),
+    ]
+    assert [(job.name, job.condition) for job in jobs(text)] == [
+        (job.name, job.condition) for job in expected
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('experiment = "shortcut"', "'seeds' is missing"),
+        ('experiment = "shortcut"\nseed = 3', "Did you mean 'seeds'"),
+        ('experiment = "shortcut"\nseeds = "1, 2"', "Give a count"),
+        ('experiment = "shortcut"\nseeds = [1, 1]', "twice"),
+        ('experiment = "shortcut"\nseeds = 1000000000000', "from 1 to 100,000"),
+        (HEAD + "duration = 3", r"Did you mean 'settings\.duration'"),
+        (HEAD + "[grid]\nseed = [1, 2]", "Set 'experiment' and 'seeds' above"),
+        (HEAD + "[grid]\nreplay.cuont = [1, 2]", r"Did you mean 'replay\.count'"),
+        (HEAD + "[grid]\nreplay.count = [1, -2]", r"With replay\.count = -2"),
+        (HEAD + "[grid]\nreplay.count = 3", "valid list"),
+        (HEAD + "[grid]\nreplay.count = []", "no values"),
+        (HEAD + "[grid]\nreplay.count = [1, 1.0]", "one run twice"),
+        (HEAD + "[grid]\nreplay.count = [1]\n[settings]\nreplay.count = 2", "under both"),
+        (HEAD + "[grid]\nrecord.populations = [['gird']]", "Did you mean 'grid'"),
+        (HEAD + "[grid]\nworld.path = ['absent.csv']", "absent.csv is not a file"),
+        (HEAD + "[grid]\n" + "".join(f"a{n} = {list(range(50))}\n" for n in range(9)), "limit is 100,000"),
+        (HEAD + '[slurm]\npartition = "cpu\\necho hello"', r"'slurm\.partition'"),
+        (HEAD + '[slurm]\ndirectives = ["--qos=long\\n"]', r"'slurm\.directives"),
+        (HEAD + "[slurm]\nmemory = 4", r"'slurm\.memory'"),
+        (HEAD + "[grid]\nreplay.count = 1, 2", "not valid TOML"),
+    ],
+)
+def test_a_bad_sweep_is_refused_before_any_run(jobs, text, message):
+    with pytest.raises(nm.NeuromodelError, match=message):
+        jobs(text)
+
+
+def test_a_run_is_known_by_the_contents_of_its_inputs(jobs, tmp_path):
+    (tmp_path / "a.csv").write_text("time,x,y\n0,0,0\n1,1,1")
+    (tmp_path / "b.csv").write_text("time,x,y\n0,0,0\n1,1,1")
+    first, moved = (jobs(HEAD + f"[settings]\nworld.path = '{name}.csv'")[0].name for name in "ab")
+    (tmp_path / "a.csv").write_text("time,x,y\n0,0,0\n1,1,0")
+    assert first == moved != jobs(HEAD + "[settings]\nworld.path = 'a.csv'")[0].name
+
+
+@pytest.mark.parametrize(("name", "runs"), [("dependence", 192), ("slurm-sweep", 400)])
+def test_the_examples_are_valid(name, runs):
+    assert len(plan(load_sweep(Path(__file__).parents[2] / "data" / f"{name}.toml"))) == runs
+
+
+@pytest.mark.parametrize("seeds", [4, 8, 30])
+@pytest.mark.parametrize(("chance", "spread"), [(0.5, 2), (0.9, 0.3), (0.9, 50), (0.03, 1)])
+def test_intervals_cover_the_true_share_though_a_seeds_probes_agree(seeds, chance, spread):
+    rng = np.random.default_rng(0)
+    shares = rng.binomial(10, rng.beta(spread * chance, spread * (1 - chance), (400, seeds))) / 10
+    found = [interval(row, share=True) for row in shares]
+    assert np.mean([estimate.low <= chance <= estimate.high for estimate in found]) >= 0.94
