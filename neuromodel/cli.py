@@ -12,7 +12,7 @@ import typer
 import neuromodel
 from neuromodel.commands.export import export
 from neuromodel.commands.options import Force, RunFile
-from neuromodel.commands.recordings import compare, replay
+from neuromodel.commands.recordings import compare, replay, tmaze
 from neuromodel.commands.sweep import sweep
 from neuromodel.errors import NeuromodelError
 
@@ -100,7 +100,7 @@ def report(
     print(neuromodel.write_report(file, output, maps=maps, overwrite=force))
 
 
-for command in (replay, compare, export, sweep):
+for command in (replay, compare, tmaze, export, sweep):
     app.command()(command)
 
 

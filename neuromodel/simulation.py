@@ -7,8 +7,6 @@ from pkgutil import resolve_name
 from time import monotonic
 from typing import Any
 
-import h5py
-
 from neuromodel.dataset.forecast import forecast
 from neuromodel.dataset.inputs import gather
 from neuromodel.dataset.journal import Journal
@@ -92,8 +90,8 @@ class Simulation:
             ):
                 space.save({"journal": journal.state(), "driver": driver.state()})
                 saved_at = monotonic()
-        with writing(space.output, space.overwrite, space.folder) as draft, h5py.File(draft, "w") as file:
-            writer.finish(file, driver.stage.now.epochs)
+        with writing(space.output, space.overwrite, space.folder) as draft:
+            writer.finish(draft, driver.stage.now.epochs)
 
 
 def simulate(

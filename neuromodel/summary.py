@@ -60,7 +60,7 @@ def as_text(summary: dict[str, Any]) -> str:
                 "{:<24}{kind:<13}{size:>8,}{recorded:>10,}{spikes:>13,}".format(n, **p)
                 for n, p in value.items()
             ]
-        else:
+        elif value not in (None, []):
             text = (
                 ", ".join(f"{key} {item}" for key, item in value.items())
                 if isinstance(value, dict)

@@ -52,8 +52,8 @@ class Forecast:
         """The journal and the finished file both exist for a moment."""
         if (need := 2 * self.file_bytes - written) > (free := shutil.disk_usage(folder).free):
             raise NeuromodelError(
-                f"This run needs about {size(need)} of disk, and {folder} has {size(free)} free. Make room, "
-                "shorten the run, or keep less with the settings under 'record'."
+                f"This run needs about {size(need)} of disk, and {folder.absolute()} has {size(free)} "
+                "free. Make room, shorten the run, or keep less with the settings under 'record'."
             )
 
 

@@ -54,6 +54,12 @@ class Journal:
                 column.chunks.append((self._file.tell(), self._file.write(chunk)))
             column.waiting = values[whole:].copy() if whole else values
 
+    @property
+    def size(self) -> int:
+        """The most bytes that the arrays can take in HDF5."""
+        columns = self._columns.values()
+        return sum(sum(size + 100 for _, size in c.chunks) + c.waiting.nbytes + 5000 for c in columns)
+
     def state(self) -> dict[str, Any]:
         """All that is needed to go on from here, once the file is safely on disk."""
         self._file.flush()

@@ -1,6 +1,10 @@
 """Lays a run out in the arrays of its file."""
 
+import os
+import shutil
 from collections.abc import Mapping, Sequence
+from errno import ENOSPC
+from pathlib import Path
 from platform import python_version
 from typing import Any
 
@@ -67,7 +71,15 @@ class RunWriter:
         if interval := self._inputs.experiment.record.snapshot_interval:
             self._snapshot(rows.get("behaviour/time", []), interval)
 
-    def finish(self, file: h5py.File, epochs: Sequence[tuple[float, float, str]]) -> None:
+    def finish(self, path: Path, epochs: Sequence[tuple[float, float, str]]) -> None:
+        self._put("memory", **self._agent.memories())
+        self._put("epochs", start=[epoch[0] for epoch in epochs], stop=[epoch[1] for epoch in epochs])
+        if shutil.disk_usage(path.parent).free < self._journal.size:
+            raise OSError(ENOSPC, os.strerror(ENOSPC))  # Before HDF5 finds out, since it would crash.
+        with h5py.File(path, "w") as file:
+            self._fill(file, [label for _, _, label in epochs])
+
+    def _fill(self, file: h5py.File, labels: Sequence[str]) -> None:
         experiment = self._inputs.experiment
         versions = [f"{name} {installed(name)}" for name in LIBRARIES]
         file.attrs.update(
@@ -81,11 +93,9 @@ class RunWriter:
             backend=self._agent.backend,
             versions=", ".join([*versions, f"python {python_version()}"]),
         )
-        self._put("memory", **self._agent.memories())
-        self._put("epochs", start=[epoch[0] for epoch in epochs], stop=[epoch[1] for epoch in epochs])
         self._journal.copy_to(file)
         kinds = ["goal"] + ["landmark"] * len(experiment.world.landmarks)
-        for name, words in {"epochs/label": [e[2] for e in epochs], "world/objects/kind": kinds}.items():
+        for name, words in {"epochs/label": labels, "world/objects/kind": kinds}.items():
             file[name] = np.array(words, h5py.string_dtype())
         for population in self._populations:
             file[f"populations/{population.name}"].attrs.update(size=population.size, kind=population.kind)

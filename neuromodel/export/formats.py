@@ -1,6 +1,5 @@
 """Chooses the format by the name of the output."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -41,12 +40,11 @@ def export_run(
         check_folder(output, overwrite)
         write_tables(draw_sample(run, thin), output, overwrite)
         return output
-    with writing(output, overwrite) as draft, warnings.catch_warnings():
+    with writing(output, overwrite) as draft:
         if suffix == ".npz":
             write_binned(draw_sample(run, thin), draft, DEFAULT_WIDTH if bin_width is None else bin_width)
         else:
             from neuromodel.export.nwb import write_nwb  # Needs an extra.
 
-            warnings.filterwarnings("ignore", "The file path provided")  # The draft's name is not final.
             write_nwb(draw_sample(run, thin), draft)
     return output

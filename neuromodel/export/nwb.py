@@ -2,9 +2,11 @@
 
 import hashlib
 from datetime import UTC, datetime
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 import pandas as pd
 
@@ -54,8 +56,11 @@ def write_nwb(sample: Sample, path: Path) -> None:
         imagined = pd.DataFrame(run.imagined.positions, columns=["x", "y"]).assign(time=run.imagined.times)
         meaning = "Ground truth, which no experiment has: the commanded replay path, in metres and seconds."
         file.add_analysis(_table("truth_replay_path", meaning, imagined))
-    with pynwb.NWBHDF5IO(path, "w") as io:
+    # HDF5 crashes the process when it meets a full disk, so it writes to memory.
+    image = BytesIO()
+    with h5py.File(image, "w") as hdf5, pynwb.NWBHDF5IO(file=hdf5, mode="w") as io:
         io.write(file)
+    path.write_bytes(image.getbuffer())
 
 
 def _compressed(values: Any) -> Any:

@@ -39,7 +39,7 @@ class Slurm(Section):
 
 
 class Sweep(Section):
-    experiment: str
+    experiment: str = Field(min_length=1)
     seeds: tuple[Annotated[int, Field(ge=0, lt=2**63, strict=True)], ...] = Field(min_length=1)
     name: str = Field("sweep", max_length=200)
     settings: dict[str, Any] = Field(default_factory=dict)

@@ -1,5 +1,8 @@
 """Resuming a run, repeating it from its file, and starting from its memory."""
 
+import shutil
+from types import SimpleNamespace
+
 import h5py
 import numpy as np
 import pytest
@@ -60,6 +63,18 @@ def test_unfinished_work_is_neither_lost_nor_mixed(tmp_path):
         nm.simulate(experiment, path, seed=2, resume=True)
     assert path.stat().st_mtime_ns == written
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_disk_that_fills_at_the_very_end_keeps_the_checkpoint(tmp_path, monkeypatch):
+    def fill_disk(task, done, total):
+        if task == "Probing":
+            monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+
+    with pytest.raises(nm.NeuromodelError, match=r"No space left.*--resume"):
+        nm.simulate(
+            "shortcut", tmp_path / "run.h5", settings=ABSTRACT | {"probe.count": 1}, progress=fill_disk
+        )
+    assert (tmp_path / "run.h5.partial" / "checkpoint.npz").exists() and not (tmp_path / "run.h5").exists()
 
 
 def test_the_file_alone_repeats_the_run(simulate, tmp_path):
