@@ -22,6 +22,9 @@ from neuromodel.tables import read_columns
 
 Raw = TypeVar("Raw", RawSpikes, RawPosition)
 
+# Replay can fill half of a run's rest, and then no burst is 3 SD above the mean.
+RUN_DEFAULTS = {"burst_threshold": 1.0}
+
 # Each format with its reader, and the file endings that stand for it.
 SPIKES: dict[str, tuple[Callable[[Path, SpikeSource], RawSpikes], str]] = {
     "nwb": (nwb.nwb_spikes, "nwb"),
@@ -63,7 +66,7 @@ def read_recording(source: str | Path, analysis: Mapping[str, Any] | None = None
     elif ending == ".toml":
         table = read_table(path)
     elif ending in (".h5", ".hdf5"):
-        return from_run(Run(path), validated(Context, {"analysis": changes}).analysis)
+        return from_run(Run(path), validated(Context, {"analysis": RUN_DEFAULTS | changes}).analysis)
     else:
         raise NeuromodelError(
             f"{path} is not a run (.h5), an NWB file, a description (.toml) or a folder. "

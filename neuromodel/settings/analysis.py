@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from neuromodel.settings.base import Section
 
@@ -82,6 +82,11 @@ class Source(Section):
     """Ticks or frames a second, where the file's times are not seconds."""
     offset: float = 0.0
     """Added to every time, to put spikes and position on one clock, s."""
+
+    @field_validator("format", mode="before", check_fields=False)
+    @classmethod
+    def _any_case(cls, name: object) -> object:
+        return name.lower() if isinstance(name, str) else name
 
 
 class SpikeSource(Source):

@@ -1,0 +1,115 @@
+"""Checks of the analysis on data whose truth is known. Each gives, for one seed, a count and its total."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from neuromodel.compare import protocols
+from neuromodel.compare.changes import map_change
+from neuromodel.compare.co_replay import co_replay
+from neuromodel.compare.content import score_content
+from neuromodel.compare.predictions import PREDICTORS, reversed_path
+from neuromodel.compare.synthetic import synthetic_population
+from neuromodel.dataset.run import Run
+from neuromodel.planners import PLANNERS, Planner
+from neuromodel.readers.runs import from_run
+from neuromodel.recording import Recording
+from neuromodel.replay.detection import find_candidates, find_replay
+from neuromodel.replay.planted import found_among, plant, scatter, stay
+from neuromodel.seeds import stream
+from neuromodel.settings.analysis import Analysis
+from neuromodel.settings.experiment import Experiment
+from neuromodel.simulation import simulate
+
+FIRST_SEED = 100
+"""The analysis was designed on seeds below this."""
+
+FIXED = {"controls.plasticity": False}
+RUNS: dict[str, tuple[Callable[[], Experiment], dict[str, bool]]] = {
+    "pausing": (protocols.pausing, {}),
+    "home": (protocols.home_and_away, {}),
+    "home-no-plasticity": (protocols.home_and_away, FIXED),
+    # With plasticity, recall would carry the scrambled pairs into the vector cells' own rate maps.
+    "scrambled": (partial(protocols.pausing, 8, 10), FIXED | {"controls.scramble": True}),
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    title: str
+    target: str
+    seeds: int
+    run: Callable[[int, Path], tuple[int, int]]
+    """Takes a seed, and a folder in which to keep the circuit's runs."""
+
+
+def circuit_run(name: str, seed: int, folder: Path) -> Run:
+    """A run that is already in the folder is used again."""
+    experiment, settings = RUNS[name]
+    return simulate(experiment(), folder / f"{name}-{seed}.h5", seed=seed, settings=settings, resume=True)
+
+
+def _false(planner: Planner, clustered: bool, seed: int, folder: Path) -> tuple[int, int]:
+    planted = plant(planner, 250, stream(seed, "false"), clustered=clustered, surrogates=20)
+    count = find_replay(replace(planted.recording, events=planted.events)).counts["replay"]
+    return count.found, count.candidates
+
+
+def _detected(recording: Recording, true: np.ndarray) -> tuple[int, int]:
+    found = find_replay(recording)
+    return found_among(true, found.spans[found.is_replay]), len(true)
+
+
+def _planted(seed: int, folder: Path) -> tuple[int, int]:
+    planted = plant(PLANNERS["momentum"], 50, stream(seed, "planted"), surrogates=20)
+    return _detected(planted.recording, planted.events)
+
+
+def _circuit(fields_only: bool, seed: int, folder: Path) -> tuple[int, int]:
+    run, analysis = circuit_run("pausing", seed, folder), Analysis(most_cells=200, surrogates=20)
+    return _detected(from_run(run, analysis, fields_only=fields_only), run.epochs("replay"))
+
+
+def _recovery(name: str, seed: int, folder: Path) -> tuple[int, int]:
+    quick = {"shuffles": 100, "surrogates": 20, "bin_size": 0.04}
+    planted = plant(PLANNERS.get(name, reversed_path), 40, stream(seed, name), **quick)  # type: ignore[arg-type]
+    return score_content(find_replay(planted.recording)).ranking[0].planner == name, 1
+
+
+def _significant(recording: Recording) -> tuple[int, int]:
+    return map_change(find_candidates(recording)).p <= recording.analysis.alpha, 1
+
+
+def _synthetic(fixed: bool, seed: int, folder: Path) -> tuple[int, int]:
+    return _significant(synthetic_population(stream(seed, "synthetic"), fixed))
+
+
+def _home(name: str, seed: int, folder: Path) -> tuple[int, int]:
+    return _significant(protocols.with_grid_cells(circuit_run(name, seed, folder)))
+
+
+def _together(name: str, seed: int, folder: Path) -> tuple[int, int]:
+    recording = from_run(circuit_run(name, seed, folder))
+    return co_replay(find_candidates(recording)).p <= recording.analysis.alpha, 1
+
+
+CHECKS = {
+    "unordered": Check("Unordered bursts called replay", "≤ 7%", 4, partial(_false, scatter, False)),
+    "stationary": Check("Stationary bursts called replay", "≤ 7%", 4, partial(_false, stay, False)),
+    "clustered": Check("The same, with spikes in pairs", "≤ 7%", 4, partial(_false, stay, True)),
+    "planted": Check("Planted replays found", "≥ 90%", 4, _planted),
+    "circuit": Check(
+        "The circuit's replays found, 200 cells with a field", "≥ 70%", 2, partial(_circuit, True)
+    ),
+    "circuit-any": Check("The same, any 200 conjunctive cells", "", 2, partial(_circuit, False)),
+    "synthetic": Check("Map change significant: synthetic population", "all", 10, partial(_synthetic, False)),
+    "fixed": Check("The same, with fixed fields", "≤ 7%", 60, partial(_synthetic, True)),
+    "home": Check("Map change significant: the circuit", "all", 1, partial(_home, "home")),
+    "no-plasticity": Check("The same, with plasticity off", "none", 1, partial(_home, "home-no-plasticity")),
+    **{
+        name: Check(f"Planner recovered: {name}", "≥ 80%", 3, partial(_recovery, name)) for name in PREDICTORS
+    },
+}

@@ -1,0 +1,16 @@
+"""How many cells and events does the test of rate-map change need? Samples runs of the spiking circuit."""
+
+from pathlib import Path
+
+import h5py
+
+from neuromodel.compare.checks import FIRST_SEED, circuit_run
+from neuromodel.compare.power import trials
+from neuromodel.files import writing
+
+FOLDER, SEEDS, DRAWS = Path("results/replay"), 1, 8
+
+with writing(FOLDER / "power.h5", overwrite=False) as draft, h5py.File(draft, "w") as file:
+    runs = (circuit_run("home", seed, FOLDER) for seed in range(FIRST_SEED, FIRST_SEED + SEEDS))
+    rows = [row for run in runs for row in trials(run, DRAWS)]
+    file["cells"], file["events"], file["significant"] = zip(*rows, strict=True)
