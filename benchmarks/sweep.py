@@ -4,6 +4,7 @@ python benchmarks/sweep.py overhead      1,000 small abstract runs, against a pl
 python benchmarks/sweep.py throughput    two workers against one (about 2 minutes)
 """
 
+import os
 import sys
 import time
 from pathlib import Path
@@ -34,18 +35,25 @@ def timed(settings: dict, seeds: int, workers: int) -> tuple[float, list[float]]
         return time.perf_counter() - started, ends
 
 
+def clocks() -> np.ndarray:
+    """Seconds on the wall, and of CPU in this process and its finished children."""
+    return np.array([time.perf_counter(), sum(os.times()[:4])])
+
+
 def overhead(runs: int = 1000) -> None:
     with TemporaryDirectory() as folder:
-        started = time.perf_counter()
+        before = clocks()
         for seed in range(runs):
             nm.simulate("forage", Path(folder) / f"{seed}.h5", seed=seed, settings=SMALL, progress=silent)
-        plain = time.perf_counter() - started
-    swept, _ = timed(SMALL, runs, workers=1)
-    print(f"Plain loop {plain:.1f} s; sweep on one worker, start-up and report included, {swept:.1f} s.")
-    print(f"Overhead: {1000 * (swept - plain) / runs:.1f} ms a run.")
+        plain = clocks() - before
+    before = clocks()
+    timed(SMALL, runs, workers=1)
+    for name, loop, sweep in zip(("Wall clock", "CPU"), plain, clocks() - before, strict=True):
+        extra = 1000 * (sweep - loop) / runs
+        print(f"{name}: plain loop {loop:.1f} s, whole sweep {sweep:.1f} s, overhead {extra:.1f} ms a run.")
 
 
-def throughput(runs: int = 30) -> None:
+def throughput(runs: int = 36) -> None:
     with TemporaryDirectory() as folder:  # So that nothing is left to compile.
         nm.simulate("forage", Path(folder) / "run.h5", settings=SPIKING, progress=silent)
     found = {}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import dask
 import psutil
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
@@ -14,6 +15,8 @@ from neuromodel.errors import NeuromodelError
 LOOPBACK = "127.0.0.1"
 NO_DASHBOARD = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
 """Dask serves HTTP even with no dashboard, and by default on every interface."""
+QUIET = {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "500ms"}
+"""Dask's watch on itself, which nothing here shows, would take a few percent of every core."""
 WORKER_MEMORY = 1e9
 
 
@@ -33,6 +36,7 @@ def default_workers() -> int:
 @contextmanager
 def local(workers: int) -> Iterator[Connection]:
     with (
+        dask.config.set(QUIET),
         LocalCluster(
             n_workers=workers,
             threads_per_worker=1,

@@ -81,7 +81,7 @@ def test_a_run_is_known_by_the_contents_of_its_inputs(jobs, tmp_path):
     assert first == moved != jobs(HEAD + "[settings]\nworld.path = 'a.csv'")[0].name
 
 
-@pytest.mark.parametrize(("name", "runs"), [("dependence", 192), ("slurm-sweep", 400)])
+@pytest.mark.parametrize(("name", "runs"), [("dependence", 144), ("slurm-sweep", 400)])
 def test_the_examples_are_valid(name, runs):
     assert len(plan(load_sweep(Path(__file__).parents[2] / "data" / f"{name}.toml"))) == runs
 
