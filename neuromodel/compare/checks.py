@@ -15,6 +15,7 @@ from neuromodel.compare.predictions import PREDICTORS, reversed_path
 from neuromodel.compare.synthetic import synthetic_population
 from neuromodel.dataset.run import Run
 from neuromodel.planners import PLANNERS, Planner
+from neuromodel.readers.loading import RUN_DEFAULTS, read_recording
 from neuromodel.readers.runs import from_run
 from neuromodel.recording import Recording
 from neuromodel.replay.detection import find_candidates, find_replay
@@ -68,8 +69,9 @@ def _planted(seed: int, folder: Path) -> tuple[int, int]:
     return _detected(planted.recording, planted.events)
 
 
-def _circuit(fields_only: bool, seed: int, folder: Path) -> tuple[int, int]:
-    run, analysis = circuit_run("pausing", seed, folder), Analysis(most_cells=200, surrogates=20)
+def _circuit(changes: dict[str, float], fields_only: bool, seed: int, folder: Path) -> tuple[int, int]:
+    run = circuit_run("pausing", seed, folder)
+    analysis = Analysis.model_validate({"most_cells": 200, "surrogates": 20} | changes)
     return _detected(from_run(run, analysis, fields_only=fields_only), run.epochs("replay"))
 
 
@@ -92,7 +94,7 @@ def _home(name: str, seed: int, folder: Path) -> tuple[int, int]:
 
 
 def _together(name: str, seed: int, folder: Path) -> tuple[int, int]:
-    recording = from_run(circuit_run(name, seed, folder))
+    recording = read_recording(circuit_run(name, seed, folder).path)
     return co_replay(find_candidates(recording)).p <= recording.analysis.alpha, 1
 
 
@@ -102,13 +104,19 @@ CHECKS = {
     "clustered": Check("The same, with spikes in pairs", "≤ 7%", 4, partial(_false, stay, True)),
     "planted": Check("Planted replays found", "≥ 90%", 4, _planted),
     "circuit": Check(
-        "The circuit's replays found, 200 cells with a field", "≥ 70%", 2, partial(_circuit, True)
+        "The circuit's replays found, 200 cells with a field",
+        "≥ 70%",
+        2,
+        partial(_circuit, RUN_DEFAULTS, True),
     ),
-    "circuit-any": Check("The same, any 200 conjunctive cells", "", 2, partial(_circuit, False)),
+    "circuit-3sd": Check("The same, with bursts at 3 SD", "", 2, partial(_circuit, {}, True)),
+    "circuit-any": Check("The same, at 1 SD, any 200 cells", "", 2, partial(_circuit, RUN_DEFAULTS, False)),
     "synthetic": Check("Map change significant: synthetic population", "all", 10, partial(_synthetic, False)),
     "fixed": Check("The same, with fixed fields", "≤ 7%", 60, partial(_synthetic, True)),
     "home": Check("Map change significant: the circuit", "all", 1, partial(_home, "home")),
     "no-plasticity": Check("The same, with plasticity off", "none", 1, partial(_home, "home-no-plasticity")),
+    "co-replay": Check("Co-replay significant: the circuit", "all", 2, partial(_together, "pausing")),
+    "scrambled": Check("The same, scrambled, plasticity off", "none", 3, partial(_together, "scrambled")),
     **{
         name: Check(f"Planner recovered: {name}", "≥ 80%", 3, partial(_recovery, name)) for name in PREDICTORS
     },
