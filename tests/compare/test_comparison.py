@@ -32,9 +32,9 @@ def test_the_circuit_follows_the_animal_and_its_replay_is_found(recording, tmp_p
     result = compare(recording, tmp_path, progress=silent)
     assert {path.name for path in tmp_path.iterdir()} == set(FILES)
     model, run = result.model, Run(tmp_path / "model.h5")
-    np.testing.assert_allclose(
-        model.recording.tracking.at(30), busiest(result.found).positions[1500], atol=0.01
-    )
+    followed, animal = model.recording.tracking, busiest(result.found)
+    np.testing.assert_allclose(followed.positions[[0, -1]], animal.positions[[0, -1]], atol=0.01)
+    assert followed.length == pytest.approx(animal.length, rel=0.01)
     assert model.recording.spikes.cell_count <= result.found.quality.cells
     assert model.cells.maps.means.mean() <= 1.1 * result.found.cells.maps.means.mean()
     replays = model.spans[model.is_replay]
