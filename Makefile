@@ -23,6 +23,9 @@ validate: setup
 
 bench: setup
 	$(PYTHON) benchmarks/circuit.py
+	$(PYTHON) benchmarks/paper.py
+	$(PYTHON) benchmarks/sweep.py overhead
+	$(PYTHON) benchmarks/sweep.py throughput
 
 docs: setup
 	$(PYTHON) -c "from neuromodel.settings.reference import markdown; print(markdown(), end='')" > docs/settings.md

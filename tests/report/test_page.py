@@ -24,6 +24,7 @@ def test_the_page_is_whole_and_self_contained(shortcut_run, simulate, tmp_path):
         {"controls.plasticity": False},
         {"controls.replay": False},
         {"record.sheet_cells": 0},
+        {"record.populations": ["motor"]},
         {"replay.silence": ["goal_vector"]},
         {"agent": "abstract"},
     ],

@@ -37,14 +37,15 @@ def test_the_same_holds_at_half_the_time_step(simulate):
     assert score_probes(run).success.mean() >= 0.9
 
 
-def test_recurrence_completes_a_silenced_module(trials, tmp_path):
+def test_recurrence_completes_a_silenced_module(trials, simulate):
     run = trials["shortcut"]
     assert not len(run.spikes("grid_3", *run.epochs("survey")[-1]).times)
     assert np.median(recalls(run, run.epochs("survey")).errors) <= 0.07
     stored, other = memories.completion(run)
     assert stored.mean() >= 0.5
     assert other.mean() <= 0.01
-    cut = Trials(tmp_path, 20, {"probe.count": 0})["shortcut-recurrence"]
+    phases = [phase for phase in run.settings["phases"] if phase["kind"] != "probe"]
+    cut = simulate("shortcut", {"phases": phases, "controls.recurrence": False})
     assert memories.completion(cut)[0].max() == 0
 
 
@@ -55,12 +56,15 @@ def test_further_replays_average_out_noise(trials):
 
 
 def test_cells_that_first_fire_in_replay_later_have_a_field_there(trials):
-    learned, fixed = (
-        memories.landmark_rates(trials[name]) for name in ("landmarks", "landmarks-no-plasticity")
-    )
-    assert len(learned.replayed) >= 10
-    assert learned.replayed.mean() - learned.matched.mean() > 5
-    assert abs(fixed.replayed.mean() - fixed.matched.mean()) <= 2
+    def rates(name):
+        found = [memories.landmark_rates(Trials(trials.folder, seed, {})[name]) for seed in (20, 21)]
+        return np.hstack([[rate.replayed, rate.matched] for rate in found])
+
+    (here, matched), (unlearned, _) = rates("landmarks"), rates("landmarks-no-plasticity")
+    assert min(len(here), len(unlearned)) >= 10
+    assert here.mean() - matched.mean() > 5
+    assert np.mean(here > table.FIELD_RATE) >= 0.5
+    assert np.mean(unlearned > table.FIELD_RATE) <= 0.1
 
 
 def test_memory_corrects_drift(trials):
