@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 import warnings
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -107,7 +108,8 @@ for command in (replay, compare, tmaze, export, sweep):
 def main() -> None:
     # As an exception, a termination tidies up on its way out.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    warnings.formatwarning = lambda message, *_, **__: f"Note: {message}\n"
+    note_once = cache(lambda text: print(f"Note: {text}", file=sys.stderr))
+    warnings.showwarning = lambda message, *_, **__: note_once(str(message))
     try:
         app()
     except (NeuromodelError, OSError) as error:
