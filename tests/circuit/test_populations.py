@@ -6,6 +6,7 @@ import neuromodel as nm
 from neuromodel.circuit.calibration import PUSHES, VelocityInput
 from neuromodel.circuit.compiler import preferences
 from neuromodel.circuit.engine import Engine
+from neuromodel.circuit.network import Circuit
 from neuromodel.circuit.neurons import Parts
 from neuromodel.circuit.sheets import Sheets
 from neuromodel.measures.co_replay import decode_replays
@@ -118,10 +119,14 @@ def test_the_codes_replay_together_in_a_wide_arena(simulate):
     assert np.median(decode_replays(run, run.epochs("replay")).disagreement) <= 0.08
 
 
+def test_too_many_synapses_are_refused():
+    with pytest.raises(nm.NeuromodelError, match="the limit is"):
+        Circuit(circuit_settings(sheets__side=64, sheets__synapses="explicit"), 0, 1, np.ones(2))
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"circuit.sheets.side": 64, "circuit.sheets.synapses": "explicit"}, "the limit is"),
         ({"circuit.memory.rule": "w += typo"}, "circuit.memory.rule"),
         ({"circuit.sheets.tuned_weight": 0}, "holds no bump"),
     ],

@@ -78,10 +78,10 @@ def test_replays_do_not_depend_on_the_probes_nor_probes_on_the_controls():
 def test_controls_take_away_what_they_name():
     assert not len(Witness({"controls.replay": False}).imagined("grid_motion"))
     assert all(senses.position_cue is None for senses, _, _ in Witness({"controls.position_cue": False}).seen)
-    scrambled = Witness({"controls.scramble": True, "replay.count": 40})
+    scrambled = Witness({"controls.scramble": True, "replay.count": 400, "replay.planner": "momentum"})
     # Only first steps are compared: later ones turn at the same borders, which correlates any two paths.
     firsts = [scrambled.seen[event[0]][0] for event in scrambled.steps("replay")]
-    assert abs(np.mean([senses.grid_motion @ senses.vector_motion for senses in firsts])) < 0.3 * 0.06**2
+    assert abs(np.mean([senses.grid_motion @ senses.vector_motion for senses in firsts])) < 0.15 * 0.06**2
 
 
 def test_being_carried_gives_no_self_motion_and_clears_the_vector():
