@@ -5,11 +5,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
 from neuromodel.errors import NeuromodelError
 from neuromodel.files import writing
+from neuromodel.pages import render
 from neuromodel.paper.figures import FIGURES
 from neuromodel.paper.tables import Row
 
@@ -41,8 +41,7 @@ def write_page(folder: str | Path) -> Path:
                 "met": sum(row["verdict"] == "met" for row in rows),
             }
         )
-    template = Environment(loader=PackageLoader(__package__, "."), autoescape=True).get_template("page.html")
     page = Path(folder, "index.html")
     with writing(page, overwrite=True) as draft:
-        draft.write_text(template.render(sections=sections), encoding="utf-8")
+        draft.write_text(render("paper/page.html", sections=sections), encoding="utf-8")
     return page

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from neuromodel.files import writing
+from neuromodel.pages import render
 from neuromodel.report.drawing import CONJUNCTIVE, GOAL, GRID, REPLAY, STYLE, VECTOR, WALKED, data_uri
 from neuromodel.sweep.description import Sweep
 from neuromodel.sweep.plan import shortened
@@ -57,10 +57,8 @@ def write_page(sweep: Sweep, table: pd.DataFrame, summary: pd.DataFrame, path: P
     with rc_context(PLOT_STYLE):
         figures = {MEASURES[name]: data_uri(curves(summary, keys, name)) for name in shown}
     failed = table[table["status"] == "failed"]
-    pages = Environment(
-        loader=PackageLoader("neuromodel.sweep", ""), autoescape=True, undefined=StrictUndefined
-    )
-    page = pages.get_template("report.html").render(
+    page = render(
+        "sweep/report.html",
         sweep=sweep,
         keys=keys,
         runs=len(table),
