@@ -1,19 +1,19 @@
 """How Brian2 turns the equations into machine code."""
 
 import platform
-import re
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Any
 
 import brian2 as b2
-from brian2.codegen.runtime.cython_rt import CythonCodeObject
 from brian2.groups.group import CodeRunner
+from brian2.synapses.synapses import SynapticPathway
 
 from neuromodel.cache import cache_folder
+from neuromodel.circuit.kernels import TEMPLATES, Kernel, NotAKernel, compile_kernels, runtime
+from neuromodel.circuit.neurons import array
 from neuromodel.errors import NeuromodelError
 from neuromodel.progress import Progress
 
@@ -27,24 +27,6 @@ X86_FLAGS = [
     "--param=vect-max-version-for-alias-checks=64",
     "-mprefer-vector-width=512",
 ]
-
-
-class FastCython(CythonCodeObject):
-    """Brian2's Cython target, with the two loops in ``templates/`` and less work before each loop starts."""
-
-    templater = CythonCodeObject.templater.derive("neuromodel.circuit")
-
-    def compile_block(self, block: str) -> Any:
-        if block == "run":
-            # Validating each array's buffer, and looking up names that are never used, took half of every
-            # step.
-            code = re.sub(r"(ndarray)\[[^]]*\]( _buf_)", r"\1\2", self.code.run)
-            self.code.run = re.sub(
-                r"(?m)^ *(?:cdef size_t )?(_var_\w+|_num_array\w+) = .*\n",
-                lambda line: line[0] if re.search(rf"\b{line[1]}\b", code.replace(line[0], "")) else "",
-                code,
-            )
-        return super().compile_block(block)
 
 
 @contextmanager
@@ -67,9 +49,9 @@ def preferences(target: str) -> Iterator[None]:
 @cache
 def target() -> str:
     """``"cython"`` where there is a C++ compiler, or else ``"numpy"``."""
-    with preferences("cython"):
-        if CythonCodeObject.is_available():
-            return "cython"
+    with preferences("cython"), suppress(NeuromodelError):
+        runtime()
+        return "cython"
     warnings.warn(
         "No working C++ compiler was found, so Brian2 runs on its NumPy target, some 20 times "
         "slower. Install "
@@ -85,13 +67,32 @@ def compile_network(network: b2.Network, progress: Progress) -> None:
     objects = network.sorted_objects
     with preferences(target()):
         for done, obj in enumerate(objects):
-            progress("Compiling", done, len(objects))
-            if target() == "cython" and isinstance(obj, CodeRunner):
-                obj.codeobj_class = FastCython
+            progress("Compiling", done, len(objects) + 1)
             try:
-                obj.before_run({})
+                if not (target() == "cython" and _generate_kernel(obj)):
+                    obj.before_run({})
             except (KeyError, SyntaxError, ValueError, TypeError) as error:
                 hint = " Check 'circuit.memory.rule'." * (obj.name == "memory_post")
                 raise NeuromodelError(f"Brian2 cannot build '{obj.name}': {error}{hint}") from error
             obj._network = network.id  # As Network.run does, or Brian2 warns that the object went unused.
-    progress("Compiling", len(objects), len(objects))
+        compile_kernels([code for obj in objects for code in obj.code_objects if isinstance(code, Kernel)])
+    progress("Compiling", len(objects) + 1, len(objects) + 1)
+
+
+def _generate_kernel(obj: b2.BrianObject) -> bool:
+    """Whether the object could be made a kernel. Monitors, delays and random numbers are left to Brian2."""
+    pathway = isinstance(obj, SynapticPathway)
+    if not (isinstance(obj, CodeRunner) and obj.template in TEMPLATES):
+        return False
+    if pathway and (array(obj, "delay").any() or not len(obj.synapses)):
+        return False
+    theirs, obj.codeobj_class = obj.codeobj_class, Kernel
+    try:
+        CodeRunner.create_code_objects(obj, {})  # A pathway's own method would add its queue.
+    except NotAKernel:
+        return False
+    finally:
+        obj.codeobj_class = theirs
+    if pathway:
+        obj.codeobj.follow(obj)
+    return True

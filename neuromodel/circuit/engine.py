@@ -4,24 +4,20 @@
 while it runs. This loop runs the same objects in the same order.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import Any
 
 import brian2 as b2
 import numpy as np
-from brian2.codegen.codeobject import CodeObject
 from brian2.core.variables import ArrayVariable
-from brian2.groups.neurongroup import Resetter
-from brian2.synapses.synapses import SynapticPathway
 
 from neuromodel.arrays import Ints
-from neuromodel.circuit.compiler import FastCython, compile_network
+from neuromodel.circuit.compiler import compile_network
+from neuromodel.circuit.kernels import Kernel, in_turn
 from neuromodel.circuit.neurons import array
 from neuromodel.errors import NeuromodelError
 from neuromodel.progress import Progress, silent
-
-ALWAYS = np.ones(1, dtype=np.int32)
 
 
 class Engine:
@@ -29,16 +25,18 @@ class Engine:
         compile_network(network, progress)
         self.network, self.clock = network, clock
         self._timestep, self._t, self._dt = array(clock, "timestep"), array(clock, "t"), float(clock.dt)
-        self._schedule = [
-            (obj, run, _trigger(obj)) for obj in network.sorted_objects for run in self._runners(obj)
-        ]
+        self._schedule = [(obj, run) for obj in network.sorted_objects for run in self._runners(obj)]
+        self._plans: dict[tuple[bool, ...], list[Callable[[], None]]] = {}
         self._spikes: dict[str, tuple[Ints, list[int], list[Ints]]] = {}
         self._probes: list[Callable[[int], None]] = []
         self.replan()
 
     def replan(self) -> None:
         """Take up changes to the objects' ``active`` attributes."""
-        self._plan = [(run, trigger) for obj, run, trigger in self._schedule if obj.active]
+        active = tuple(obj.active for obj, _ in self._schedule)
+        if active not in self._plans:
+            self._plans[active] = list(_joined(run for obj, run in self._schedule if obj.active))
+        self._plan = self._plans[active]
         for name, (space, _, _) in self._spikes.items():
             if not self.network[name].active:
                 space[-1] = 0  # Or a sleeping group would repeat its last spikes at every step.
@@ -64,9 +62,8 @@ class Engine:
         for step in range(first, first + steps):
             for sample in self._probes:
                 sample(step)
-            for run, trigger in self._plan:
-                if trigger[-1]:
-                    run()
+            for run in self._plan:
+                run()
             for space, times, cells in watched:
                 if count := space[-1]:
                     times.append(step)
@@ -99,11 +96,7 @@ class Engine:
     def _runners(self, obj: b2.BrianObject) -> list[Callable[[], None]]:
         """Runs an object; one on a slower clock, such as a user's monitor, only when it is due."""
         if obj.clock is self.clock:
-            return (
-                [obj.run]
-                if isinstance(obj, b2.NetworkOperation)
-                else [_direct(code) for code in obj.code_objects]
-            )
+            return [obj.run] if isinstance(obj, b2.NetworkOperation) else list(obj.code_objects)
         every = round(float(obj.clock.dt) / self._dt, 6)
         if every % 1:
             raise NeuromodelError(
@@ -120,18 +113,8 @@ class Engine:
         return [run_when_due]
 
 
-def _direct(code: CodeObject) -> Callable[[], None]:
-    """Compiled code without Brian2's three layers of calls around it, unless its arrays can be resized."""
-    if isinstance(code, FastCython) and not code.nonconstant_values and code.compiled_code["run"]:
-        return partial(code.compiled_code["run"].main, code.namespace)
-    return code
-
-
-def _trigger(obj: b2.BrianObject) -> Ints:
-    """An array whose last entry is zero whenever the object has nothing to do: Brian2 keeps spike counts
-    there."""
-    if isinstance(obj, Resetter):
-        return array(obj.group, f"_{obj.event}space")
-    if isinstance(obj, SynapticPathway) and not array(obj, "delay").any():
-        return array(obj.source, f"_{obj.event}space")
-    return ALWAYS
+def _joined(runners: Iterable[Any]) -> Iterator[Callable[[], None]]:
+    """The same work, with each stretch of kernels as one call."""
+    for compiled, stretch in groupby(runners, lambda run: isinstance(run, Kernel)):
+        runs = list(stretch)
+        yield from [in_turn(runs)] if compiled else runs

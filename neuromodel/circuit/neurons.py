@@ -86,8 +86,21 @@ class Parts:
         delay = {pathway: 0 * b2.ms for pathway in ("pre", "post") if f"on_{pathway}" in options}
         options.setdefault("namespace", {})
         synapses = b2.Synapses(source, target, clock=self.clock, name=name, delay=delay, **options)
-        synapses.connect(i=i, j=j)
+        _connect(synapses, i, j)
         return synapses
+
+
+def _connect(synapses: b2.Synapses, i: Ints, j: Ints) -> None:
+    """What ``synapses.connect(i=i, j=j)`` does, without its generated code and many copies of the indices."""
+    i, j = np.broadcast_arrays(np.atleast_1d(i), j)
+    synapses._resize(len(i))
+    for end, group, indices in (("pre", synapses.source, i), ("post", synapses.target, j)):
+        if len(indices) and not 0 <= indices.min() <= indices.max() < len(group):
+            raise IndexError(f"'{synapses.name}' joins cells that '{group.name}' does not have.")
+        synapses.variables[f"_synaptic_{end}"].resize(len(indices))
+        np.add(indices, group.start, out=array(synapses, f"_synaptic_{end}"))
+    synapses._update_synapse_numbers(0)
+    synapses._connect_called = True
 
 
 def link(group: b2.NeuronGroup, source: b2.NeuronGroup, index: str, *names: str) -> None:

@@ -7,16 +7,17 @@
 {% extends 'common_group.pyx' %}
 
 {% block maincode %}
-    cdef size_t _row, _column, _first, _columns = N
+    cdef size_t _row, _column, _first, _columns = N, _rows = 1
     {% set _prefix = '_array_' ~ owner.name ~ '_' %}
     {% set _gridded = _prefix ~ 'column[_idx]' in vector_code %}
     {% if _gridded %}
     _columns = {{_prefix}}column[N - 1] + 1
+    _rows = N // _columns
     {% endif %}
     _vectorisation_idx = 1
     {{ scalar_code | autoindent }}
 
-    for _row in range(N // _columns):
+    for _row in range(_rows):
         _first = _row * _columns
         {% for _line in vector_code.splitlines() if _gridded and _prefix ~ 'row' in _line %}
         {{ _line | replace('[_idx]', '[_first]') }}

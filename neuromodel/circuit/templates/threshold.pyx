@@ -30,7 +30,3 @@
                     {% endif %}
     {{_events}}[N] = _count
 {% endblock %}
-
-{% block after_code %}
-    {{get_array_name(eventspace_variable)}}[N] = 0
-{% endblock %}
