@@ -12,7 +12,7 @@ import typer
 
 import neuromodel
 from neuromodel.commands.export import export
-from neuromodel.commands.options import Force, RunFile
+from neuromodel.commands.options import Assignments, Force, Json, RunFile, assigned
 from neuromodel.commands.recordings import compare, replay, tmaze
 from neuromodel.commands.sweep import sweep
 from neuromodel.errors import NeuromodelError
@@ -20,6 +20,21 @@ from neuromodel.errors import NeuromodelError
 app = typer.Typer(
     help=neuromodel.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"neuromodel {version('neuromodel')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Typer takes the options that come before a command from here."""
 
 
 @app.command()
@@ -53,10 +68,7 @@ def simulate(
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The HDF5 file to write.")],
     seed: Annotated[int | None, typer.Option(help="Replaces the experiment's seed.")] = None,
-    assignments: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeat for more."),
-    ] = None,
+    assignments: Assignments = None,
     trajectory: Annotated[
         Path | None,
         typer.Option(help="The path to follow: a table with time, x and y, or an NPZ with t and pos."),
@@ -68,11 +80,9 @@ def simulate(
     force: Force = False,
 ) -> None:
     """Run an experiment and write its dataset."""
-    from neuromodel.settings.loading import located, parse_assignment
     from neuromodel.summary import outcome
 
-    settings = dict(map(parse_assignment, assignments or []))
-    settings = {key: located(key, value, Path()) for key, value in settings.items()}
+    settings = assigned(assignments)
     files = {"world.path": trajectory, "memory_from": memory}
     settings |= {key: str(file.absolute()) for key, file in files.items() if file}
     settings |= {} if seed is None else {"seed": seed}
@@ -82,7 +92,7 @@ def simulate(
 
 
 @app.command()
-def info(file: RunFile, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def info(file: RunFile, as_json: Json = False) -> None:
     """Say what a run holds."""
     from neuromodel.summary import as_text, summarise
 

@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import h5py
@@ -44,6 +45,10 @@ def test_a_mistake_is_one_line_and_no_traceback(command):
     result = command("simulate", "shortcut", "-o", "run.h5", "--set", "controls.scrambel=true")
     assert result.returncode == 1
     assert result.stderr == "Error: 'controls.scrambel' is not a setting. Did you mean 'controls.scramble'?\n"
+
+
+def test_the_version_is_the_installed_one(command):
+    assert command("--version").stdout == f"neuromodel {version('neuromodel')}\n"
 
 
 def test_analysis_runs_without_brian2(shortcut_run, tmp_path):

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
+from neuromodel.errors import NeuromodelError, suggest
 from neuromodel.settings.base import Section
 from neuromodel.settings.loading import PRESETS, explained, located, read_toml
 from neuromodel.settings.reference import setting_names
@@ -46,6 +47,8 @@ class Sweep(Section):
     """Changes that all runs share, by dotted key."""
     grid: dict[str, list[Any]] = Field(default_factory=dict)
     """The values of each setting that varies. Every combination is run with every seed."""
+    nwb: bool = False
+    """Write each run as NWB too."""
     slurm: Slurm | None = None
 
     @field_validator("seeds", mode="before")
@@ -53,8 +56,8 @@ class Sweep(Section):
     def _spelt_out(cls, seeds: Any) -> Any:
         if isinstance(seeds, list | tuple | range):
             return seeds
-        if type(seeds) is int:
-            first, last = 0, seeds - 1
+        if re.fullmatch(r"-?\d{1,19}", str(seeds)):
+            first, last = 0, int(seeds) - 1
         elif match := re.fullmatch(r"\s*(\d{1,18})\s*(?:-|–|\.\.|to)\s*(\d{1,18})\s*", str(seeds)):
             first, last = map(int, match.groups())
         else:
@@ -96,26 +99,53 @@ class Sweep(Section):
         return self
 
 
-def load_sweep(source: str | Path | Mapping[str, Any]) -> Sweep:
-    """From a mapping, or from a TOML file beside which the files that it names are looked for."""
+def load_sweep(
+    source: str | Path | Mapping[str, Any],
+    seeds: Any = None,
+    settings: Mapping[str, Any] | None = None,
+    nwb: bool = False,
+) -> Sweep:
+    """From a mapping, a preset, an experiment file, or a sweep file beside which its files are looked for.
+
+    The other arguments replace what it says.
+    """
+    table, folder = _read(source, seeded=seeds is not None)
+    sweep = _validated(table | ({} if seeds is None else {"seeds": seeds}))
+    preset = sweep.experiment.lower() in PRESETS
+    shared = {key: located(key, value, folder) for key, value in sweep.settings.items()}
+    changes = {
+        "experiment": sweep.experiment if preset else str(folder / sweep.experiment),
+        "settings": shared | dict(_flattened(settings or {})),
+        "grid": {key: [located(key, v, folder) for v in values] for key, values in sweep.grid.items()},
+        "nwb": nwb or sweep.nwb,
+    }
+    return _validated(dict(sweep) | changes)
+
+
+def _read(source: str | Path | Mapping[str, Any], seeded: bool) -> tuple[dict[str, Any], Path]:
     if isinstance(source, Mapping):
-        table, folder = dict(source), Path()
-    else:
-        table, folder = {"name": Path(source).stem} | read_toml(Path(source), EXAMPLE), Path(source).parent
+        return dict(source), Path()
+    path, preset = Path(source), isinstance(source, str) and source.lower() in PRESETS
+    if not (preset or path.exists()):
+        hint = "Check the name." if path.suffix else suggest(str(source), PRESETS)
+        raise NeuromodelError(f"'{source}' is neither a file nor a preset. {hint}")
+    table = {} if preset else read_toml(path, EXAMPLE)
+    if table.keys() & Sweep.model_fields.keys() - {"name"}:
+        return {"name": path.stem} | table, path.parent
+    if not seeded:
+        raise NeuromodelError(
+            f"'{source}' is not a sweep. Give --seeds to run it as an experiment. {EXAMPLE}"
+        )
+    return {"name": path.stem, "experiment": source if preset else str(path.absolute())}, Path()
+
+
+def _validated(table: dict[str, Any]) -> Sweep:
     try:
-        sweep = Sweep.model_validate(table)
+        return Sweep.model_validate(table)
     except ValidationError as error:
         known = [*Sweep.model_fields, *(f"slurm.{name}" for name in Slurm.model_fields)]
         known += [f"settings.{name}" for name in setting_names() if name not in ("seed", "name")]
         raise explained(error, known) from None
-    preset = sweep.experiment.lower() in PRESETS
-    return sweep.model_copy(
-        update={
-            "experiment": sweep.experiment if preset else str(folder / sweep.experiment),
-            "settings": {key: located(key, value, folder) for key, value in sweep.settings.items()},
-            "grid": {key: [located(key, v, folder) for v in values] for key, values in sweep.grid.items()},
-        }
-    )
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

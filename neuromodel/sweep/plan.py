@@ -19,7 +19,8 @@ from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.loading import load_experiment, value_of
 from neuromodel.sweep.description import Sweep
 
-RUN_NAMES = "seed-*-????????????????.h5"
+STEMS = "seed-*-????????????????"
+"""Matches the name of any job."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +32,14 @@ class Job:
 
     @property
     def name(self) -> str:
-        return f"seed-{self.experiment.seed}-{self.fingerprint[:16]}.h5"
+        return f"seed-{self.experiment.seed}-{self.fingerprint[:16]}"
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        return {**self.condition, "seed": self.experiment.seed}
 
     def __str__(self) -> str:
-        return _described({**self.condition, "seed": self.experiment.seed})
+        return _described(self.labels)
 
 
 def plan(sweep: Sweep) -> list[Job]:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import neuromodel as nm
+from neuromodel.settings.loading import PRESETS
 from neuromodel.sweep.description import load_sweep
 from neuromodel.sweep.plan import plan
 from neuromodel.sweep.results import interval
@@ -71,6 +72,22 @@ def test_spellings_of_one_sweep_give_the_same_runs(jobs, text):
 def test_a_bad_sweep_is_refused_before_any_run(jobs, text, message):
     with pytest.raises(nm.NeuromodelError, match=message):
         jobs(text)
+
+
+def test_a_preset_or_an_experiment_file_with_seeds_is_a_sweep(jobs, tmp_path):
+    expected = [job.name for job in jobs(HEAD + "[settings]\nreplay.count = 3")]
+    (tmp_path / "shortcut.toml").write_text(PRESETS["shortcut"].read_text())
+    (tmp_path / "other.toml").write_text('experiment = "shortcut"\nseeds = 9\nsettings.replay.count = 7')
+    for source, seeds in (
+        ("Shortcut", "2"),
+        (tmp_path / "shortcut.toml", "0-1"),
+        (tmp_path / "other.toml", 2),
+    ):
+        assert [job.name for job in plan(load_sweep(source, seeds, {"replay.count": 3}))] == expected
+    with pytest.raises(nm.NeuromodelError, match="Give --seeds"):
+        load_sweep(tmp_path / "shortcut.toml")
+    with pytest.raises(nm.NeuromodelError, match="Did you mean 'shortcut'"):
+        load_sweep("shortcat", 2)
 
 
 def test_a_run_is_known_by_the_contents_of_its_inputs(jobs, tmp_path):

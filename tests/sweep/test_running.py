@@ -151,6 +151,20 @@ def test_starting_again_runs_only_what_is_missing_or_changed(reference, schedule
     assert runs(tmp_path) == runs(reference[0]) and kept.stat().st_mtime_ns == written
 
 
+def test_nwb_files_are_added_to_finished_runs_and_keep_in_step_with_the_table(scheduler, tmp_path):
+    def again(seeds, nwb):
+        options = {"settings": SWEEP["settings"] | {"replay.count": 2}, "progress": silent}
+        return nm.run_sweep("shortcut", tmp_path, seeds=seeds, nwb=nwb, scheduler=scheduler, **options)
+
+    run = tmp_path / again([100], nwb=False).table["file"][0]
+    written = run.stat().st_mtime_ns
+    for seeds, reused in (([100, 101], 0), ([101], 1), ([100], 1)):
+        result = again(seeds, nwb=True)
+        assert result.reused == reused and not result.failures
+        assert {f"nwb/{file.name}" for file in (tmp_path / "nwb").iterdir()} == set(result.table["nwb"])
+    assert run.stat().st_mtime_ns == written
+
+
 def test_a_failing_run_is_reported_and_stops_no_other(scheduler, command, tmp_path):
     (tmp_path / "sweep.toml").write_text(
         'name = "<i>mine</i>"\nexperiment = "shortcut"\nseeds = 1\n'
