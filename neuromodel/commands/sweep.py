@@ -33,7 +33,6 @@ def sweep(
 ) -> None:
     """Run a grid of settings and seeds, and write a table and a report."""
     result = neuromodel.run_sweep(
-<<<<<<< Updated upstream
         source,
         output,
         seeds=seeds,
@@ -41,9 +40,6 @@ def sweep(
         nwb=nwb,
         scheduler=scheduler,
         workers=workers,
-=======
-        source, output, seeds=seeds, settings=assigned(assignments), nwb=nwb, scheduler=scheduler, workers=workers
->>>>>>> Stashed changes
     )
     runs, failed = len(result.table), len(result.failures)
     print(

@@ -133,13 +133,9 @@ def _read(source: str | Path | Mapping[str, Any], seeded: bool) -> tuple[dict[st
     if table.keys() & Sweep.model_fields.keys() - {"name"}:
         return {"name": path.stem} | table, path.parent
     if not seeded:
-<<<<<<< Updated upstream
         raise NeuromodelError(
             f"'{source}' is not a sweep. Give --seeds to run it as an experiment. {EXAMPLE}"
         )
-=======
-        raise NeuromodelError(f"'{source}' is not a sweep. Give --seeds to run it as an experiment. {EXAMPLE}")
->>>>>>> Stashed changes
     return {"name": path.stem, "experiment": source if preset else str(path.absolute())}, Path()
 
 

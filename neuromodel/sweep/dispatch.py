@@ -28,13 +28,9 @@ class Preload(WorkerPlugin):
         import_module("neuromodel.circuit")
 
 
-<<<<<<< Updated upstream
 def dispatch(
     cluster: Connection, jobs: Sequence[Job], perform: Performer
 ) -> Iterator[tuple[Job, str | None]]:
-=======
-def dispatch(cluster: Connection, jobs: Sequence[Job], perform: Performer) -> Iterator[tuple[Job, str | None]]:
->>>>>>> Stashed changes
     """Each job as it ends, with what went wrong if anything."""
     if any(job.experiment.agent == "spiking" for job in jobs):
         cluster.client.register_plugin(Preload())
@@ -49,13 +45,9 @@ def dispatch(cluster: Connection, jobs: Sequence[Job], perform: Performer) -> It
         yield from _together(cluster, [job], perform)
 
 
-<<<<<<< Updated upstream
 def _together(
     cluster: Connection, jobs: Sequence[Job], perform: Performer
 ) -> Iterator[tuple[Job, str | None]]:
-=======
-def _together(cluster: Connection, jobs: Sequence[Job], perform: Performer) -> Iterator[tuple[Job, str | None]]:
->>>>>>> Stashed changes
     client, batch = cluster.client, token_hex(8)
     waiting = {f"run-{batch}{number:06}": job for number, job in enumerate(jobs)}
     completed = as_completed(client.map(perform, jobs, key=list(waiting)), loop=client.loop)
