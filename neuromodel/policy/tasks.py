@@ -40,12 +40,12 @@ class Task:
         return replace(self, draw=lambda _: world)
 
 
-def _thinned(hard: Bools, rng: np.random.Generator) -> Bools:
+def thinned(hard: Bools, rng: np.random.Generator) -> Bools:
     """Heading straight for the goal is soon learned, so most examples of it are dropped."""
     return hard | (rng.random(len(hard)) < 0.3)
 
 
-def _padded(vectors: Floats, walls: int) -> Floats:
+def padded(vectors: Floats, walls: int) -> Floats:
     missing = np.full((len(vectors), max(0, 1 + 2 * walls - vectors.shape[1]), 2), np.nan)
     return np.concatenate([vectors, missing], axis=1)
 
@@ -53,8 +53,8 @@ def _padded(vectors: Floats, walls: int) -> Floats:
 def maze_examples(maze: Maze, rng: np.random.Generator, thin: bool = False) -> Examples:
     cells = maze.graph.starts
     vectors, optimal = states.maze_vectors(maze)[cells], maze.graph.optimal[cells]
-    keep = _thinned(((vectors[:, 0] @ COMPASS.T > 0) != optimal).any(1), rng) if thin else slice(None)
-    return _padded(vectors[keep], 3), optimal[keep]
+    keep = thinned(((vectors[:, 0] @ COMPASS.T > 0) != optimal).any(1), rng) if thin else slice(None)
+    return padded(vectors[keep], 3), optimal[keep]
 
 
 def maze_location_examples(maze: Maze, rng: np.random.Generator) -> Examples:
@@ -66,8 +66,8 @@ def course_examples(course: Course, rng: np.random.Generator, count: int, thin: 
     points = course.arena.uniform(rng, count, course.clearance)
     points = points[course.free(points)]
     lengths, towards = course.route(points)
-    keep = np.isfinite(lengths) & (_thinned((towards != course.goal).any(1), rng) if thin else True)
-    return _padded(states.course_vectors(course, points[keep]), 2), unit(towards - points)[keep]
+    keep = np.isfinite(lengths) & (thinned((towards != course.goal).any(1), rng) if thin else True)
+    return padded(states.course_vectors(course, points[keep]), 2), unit(towards - points)[keep]
 
 
 def course_location_examples(course: Course, rng: np.random.Generator, count: int) -> Examples:

@@ -1,4 +1,4 @@
-"""Supervised training on the exact optimal policy. This module alone needs the ``train`` extra."""
+"""Supervised training on the exact optimal policy. Training alone needs the ``train`` extra."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -23,13 +23,17 @@ _ADAM = optax.chain(
 )
 
 
+def heading_loss(output: Any, target: Any) -> Any:
+    """Distance, unlike squared distance, picks one way round a wall where the two are nearly as good."""
+    return jax.numpy.sqrt(((output - target) ** 2).sum(1) + 0.01).mean()
+
+
 def _loss(weights: Weights, state: Any, walls: Any, target: Any) -> Any:
     output = forward(weights, state, walls, jax.numpy)
     if target.dtype == bool:
         # Any shortest-path move will do, so this asks for their total probability, not an even spread.
         return (jax.nn.logsumexp(output, axis=1) - jax.nn.logsumexp(output, axis=1, where=target)).mean()
-    # Distance, unlike squared distance, picks one way round a wall where the two are nearly as good.
-    return jax.numpy.sqrt(((output - target) ** 2).sum(1) + 0.01).mean()
+    return heading_loss(output, target)
 
 
 def _update(weights: Weights, moments: Any, rate: float, *batch: Any) -> tuple[Weights, Any]:
