@@ -5,6 +5,7 @@ import signal
 import sys
 import warnings
 from functools import cache
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated
 
@@ -118,6 +119,8 @@ for command in (replay, compare, tmaze, export, sweep):
 def main() -> None:
     # As an exception, a termination tidies up on its way out.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, TextIOWrapper):  # A pipe's encoding may lack the letters of a name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     note_once = cache(lambda text: print(f"Note: {text}", file=sys.stderr))
     warnings.showwarning = lambda message, *_, **__: note_once(str(message))
     try:

@@ -51,6 +51,12 @@ def test_the_version_is_the_installed_one(command):
     assert command("--version").stdout == f"neuromodel {version('neuromodel')}\n"
 
 
+def test_a_name_is_printed_whatever_the_encoding(command, simulate, monkeypatch):
+    run = simulate("forage", {"name": "Zoë", "agent": "abstract", "duration": 1})
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert r"Zo\xeb" in command("info", run.path).stdout
+
+
 def test_analysis_runs_without_brian2(shortcut_run, tmp_path):
     script = "import sys, neuromodel as nm; sys.modules['brian2'] = None; nm.write_report(*sys.argv[1:])"
     subprocess.run([sys.executable, "-c", script, shortcut_run.path, tmp_path / "r.html"], check=True)
