@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import ceil
 from pathlib import Path
 from secrets import token_hex
 
@@ -55,7 +56,7 @@ def check_readable(path: Path, max_bytes: float) -> None:
     if not path.is_file():
         raise NeuromodelError(f"{path} is not a file. Check the name.")
     if (size := path.stat().st_size) > max_bytes:
-        raise NeuromodelError(f"{path} has {size / 1e6:,.0f} MB; the limit is {max_bytes / 1e6:,.0f} MB.")
+        raise NeuromodelError(f"{path} has {ceil(size / 1e6):,} MB; the limit is {max_bytes / 1e6:,.0f} MB.")
 
 
 def read_text(path: Path, max_bytes: float) -> str:

@@ -31,7 +31,7 @@ UPSTREAM = {
     "report": ["measures"],
     "summary": ["measures"],
     "export": ["dataset"],
-    "paper": ["abstract", "report"],
+    "paper": ["abstract", "measures"],
     "compare": ["simulation", "replay", "report"],
     "sweep": ["simulation", "report", "export"],
     "validation": ["simulation", "measures"],

@@ -105,7 +105,7 @@ def load_sweep(
     settings: Mapping[str, Any] | None = None,
     nwb: bool = False,
 ) -> Sweep:
-    """From a mapping, a preset, an experiment file, or a sweep file beside which its files are looked for.
+    """From a mapping, anything that is an experiment, or a sweep file beside which its files are looked for.
 
     The other arguments replace what it says.
     """
@@ -129,7 +129,7 @@ def _read(source: str | Path | Mapping[str, Any], seeded: bool) -> tuple[dict[st
     if not (preset or path.exists()):
         hint = "Check the name." if path.suffix else suggest(str(source), PRESETS)
         raise NeuromodelError(f"'{source}' is neither a file nor a preset. {hint}")
-    table = {} if preset else read_toml(path, EXAMPLE)
+    table = {} if preset or path.suffix == ".h5" else read_toml(path, EXAMPLE)
     if table.keys() & Sweep.model_fields.keys() - {"name"}:
         return {"name": path.stem} | table, path.parent
     if not seeded:

@@ -16,8 +16,9 @@ from neuromodel.dataset.selection import recorded_cells
 from neuromodel.errors import NeuromodelError
 from neuromodel.experiment.driver import check_names
 from neuromodel.settings.experiment import Experiment
-from neuromodel.settings.loading import load_experiment, value_of
+from neuromodel.settings.loading import NAMED_PATHS, load_experiment, value_of
 from neuromodel.sweep.description import Sweep
+from neuromodel.world.trajectory_files import read_trajectory
 
 STEMS = "seed-*-????????????????"
 """Matches the name of any job."""
@@ -45,12 +46,15 @@ class Job:
 def plan(sweep: Sweep) -> list[Job]:
     """Every run. A bad setting anywhere in the grid is refused before any starts."""
     base, digest = load_experiment(sweep.experiment), cache(file_digest)
+    check_path = cache(_check_path)
     jobs: dict[str, Job] = {}
     for values in product(*sweep.grid.values()):
         changes = dict(zip(sweep.grid, values, strict=True))
         try:
             check_names(experiment := load_experiment(base, sweep.settings | changes))
             recorded_cells(experiment, expected_populations(experiment))
+            if not experiment.inputs_from:
+                check_path(experiment.world.path)
         except NeuromodelError as error:
             raise NeuromodelError(f"With {_described(changes)}: {error}" if changes else error) from None
         condition = {key: _cell(value_of(experiment, key)) for key in changes}
@@ -65,6 +69,11 @@ def plan(sweep: Sweep) -> list[Job]:
 def shortened(value: Any) -> str:
     """A condition's value for a legend, where a file's folder would crowd out the rest."""
     return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else str(value)
+
+
+def _check_path(source: str | None) -> None:
+    if source and source not in NAMED_PATHS:
+        read_trajectory(Path(source))
 
 
 def _cell(value: Any) -> Any:

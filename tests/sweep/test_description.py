@@ -62,6 +62,7 @@ def test_spellings_of_one_sweep_give_the_same_runs(jobs, text):
         (HEAD + "[grid]\nreplay.count = [1]\n[settings]\nreplay.count = 2", "under both"),
         (HEAD + "[grid]\nrecord.populations = [['gird']]", "Did you mean 'grid'"),
         (HEAD + "[grid]\nworld.path = ['absent.csv']", "absent.csv is not a file"),
+        (HEAD + "[settings]\nworld.path = 'sweep.toml'", "no header with the columns"),
         (HEAD + "[grid]\n" + "".join(f"a{n} = {list(range(50))}\n" for n in range(9)), "limit is 100,000"),
         (HEAD + '[slurm]\npartition = "cpu\\necho hello"', r"'slurm\.partition'"),
         (HEAD + '[slurm]\ndirectives = ["--qos=long\\n"]', r"'slurm\.directives"),
