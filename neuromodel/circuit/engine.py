@@ -24,10 +24,12 @@ class Engine:
     def __init__(self, network: b2.Network, clock: b2.Clock, progress: Progress = silent) -> None:
         compile_network(network, progress)
         self.network, self.clock = network, clock
-        self._timestep, self._t, self._dt = array(clock, "timestep"), array(clock, "t"), float(clock.dt)
+        # One entry of a memoryview is far cheaper to read and write than one of an array.
+        self._timestep, self._t = array(clock, "timestep").data, array(clock, "t").data
+        self._dt = float(clock.dt)
         self._schedule = [(obj, run) for obj in network.sorted_objects for run in self._runners(obj)]
         self._plans: dict[tuple[bool, ...], list[Callable[[], None]]] = {}
-        self._spikes: dict[str, tuple[Ints, list[int], list[Ints]]] = {}
+        self._spikes: dict[b2.NeuronGroup, tuple[memoryview, list[int], bytearray]] = {}
         self._probes: list[Callable[[int], None]] = []
         self.replan()
 
@@ -37,8 +39,8 @@ class Engine:
         if active not in self._plans:
             self._plans[active] = list(_joined(run for obj, run in self._schedule if obj.active))
         self._plan = self._plans[active]
-        for name, (space, _, _) in self._spikes.items():
-            if not self.network[name].active:
+        for group, (space, _, _) in self._spikes.items():
+            if not group.active:
                 space[-1] = 0  # Or a sleeping group would repeat its last spikes at every step.
 
     def probe(self, sample: Callable[[int], None]) -> None:
@@ -47,27 +49,27 @@ class Engine:
 
     def watch(self, group: b2.NeuronGroup) -> None:
         """Collect a group's spikes until they are taken."""
-        self._spikes[group.name] = (array(group, "_spikespace"), [], [])
+        self._spikes[group] = (array(group, "_spikespace").data, [], bytearray())
 
     def take_spikes(self, group: b2.NeuronGroup) -> tuple[Ints, Ints]:
         """The step and cell of each spike since the last call."""
-        _, steps, cells = self._spikes[group.name]
+        _, batches, cells = self._spikes[group]
         self.watch(group)
-        counts = np.array([len(batch) for batch in cells], dtype=int)
-        return np.repeat(np.array(steps, dtype=int), counts), np.concatenate([np.zeros(0, np.int32), *cells])
+        steps, counts = np.array(batches, dtype=int).reshape(-1, 2).T
+        return np.repeat(steps, counts), np.frombuffer(cells, np.int32)
 
     def step(self, steps: int) -> None:
-        first = int(self._timestep[0])
+        first = self._timestep[0]
         watched = tuple(self._spikes.values())
         for step in range(first, first + steps):
             for sample in self._probes:
                 sample(step)
             for run in self._plan:
                 run()
-            for space, times, cells in watched:
+            for space, batches, cells in watched:
                 if count := space[-1]:
-                    times.append(step)
-                    cells.append(space[:count].copy())
+                    batches += step, count
+                    cells += space[:count]
             self.set_step(step + 1)
 
     def set_step(self, step: int) -> None:
@@ -76,7 +78,7 @@ class Engine:
 
     def state(self) -> dict[str, Any]:
         """A copy of every variable that can change. With no synaptic delays, no spike is ever in flight."""
-        return {name: values.copy() for name, values in self._variables()} | {"step": self._timestep.copy()}
+        return {name: values.copy() for name, values in self._variables()} | {"step": np.array(self._timestep)}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         for name, values in self._variables():
