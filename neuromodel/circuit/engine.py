@@ -78,7 +78,9 @@ class Engine:
 
     def state(self) -> dict[str, Any]:
         """A copy of every variable that can change. With no synaptic delays, no spike is ever in flight."""
-        return {name: values.copy() for name, values in self._variables()} | {"step": np.array(self._timestep)}
+        return {name: values.copy() for name, values in self._variables()} | {
+            "step": np.array(self._timestep)
+        }
 
     def restore(self, state: Mapping[str, Any]) -> None:
         for name, values in self._variables():

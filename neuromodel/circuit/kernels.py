@@ -88,8 +88,10 @@ class Kernel(CodeObject):
         """Left to ``compile_kernels``."""
 
     def run_block(self, block: str) -> None:
-        if block == "run":
-            self._run()
+        """A kernel has nothing to do before or after a run."""
+
+    def __call__(self) -> None:
+        self._run()
 
 
 def compile_kernels(kernels: Sequence[Kernel]) -> None:

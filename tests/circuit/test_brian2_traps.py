@@ -10,11 +10,13 @@ from pathlib import Path
 
 import brian2 as b2
 import numpy as np
+import pytest
 from packaging.requirements import Requirement
 
 import neuromodel as nm
 from neuromodel.circuit.compiler import preferences
 from neuromodel.circuit.engine import Engine
+from neuromodel.circuit.extensions import modules_for
 from neuromodel.circuit.neurons import Parts
 from neuromodel.progress import silent
 
@@ -87,26 +89,77 @@ def test_spikes_leave_the_circuit_as_the_run_goes():
     assert not len(simulation.agent.take_spikes()["grid_0"][0])
 
 
-def test_our_loop_and_templates_give_the_spikes_of_network_run():
-    def network():
+def test_our_loop_and_kernels_give_the_spikes_and_weights_of_network_run():
+    rng = np.random.default_rng(0)
+    i, j = rng.integers(100, size=(2, 900))
+
+    def network(connect):
         parts = Parts.create(nm.Experiment().circuit, seed=3)
-        equations = "dg_exc/dt = (drive - g_exc) / (5*ms) : siemens\ndg_inh/dt = -g_inh / (9*ms) : siemens"
+        equations = """
+        dg_exc/dt = (drive + g_summed - g_exc) / (5*ms) : siemens
+        dg_inh/dt = -g_inh / (9*ms) : siemens
+        g_summed : siemens
+        """
         cells = parts.cells("stock", 150, equations, 0.02, drive=6 * b2.nS)
-        cell = np.arange(150)
-        links = parts.synapses("links", cells, cells, cell, cell[::-1], on_pre="g_inh_post += 4*nS")
-        return (
-            b2.Network(cells, links, monitor := b2.SpikeMonitor(cells, name="spikes")),
-            parts.clock,
-            monitor,
+        cells.v_[7] = np.nan
+        cells.run_regularly("g_inh += nS", dt=7 * b2.ms, name="seldom")
+        options = {
+            "model": "w : 1\ng_summed_post = 0.05*nS * w : siemens (summed)",
+            "on_pre": "g_inh_post += w*nS",
+            "on_post": "w += 0.1",
+        }
+        links = connect(parts, cells[20:120], cells[50:], options)
+        late = b2.Synapses(
+            cells, cells, on_pre="g_inh += 4*nS", delay=3 * b2.ms, clock=parts.clock, name="late"
         )
+        late.connect(i=i, j=j)
+        return b2.Network(cells, links, late), parts.clock
+
+    def as_brian2(parts, source, target, options):
+        links = b2.Synapses(source, target, clock=parts.clock, **options, name="links")
+        links.connect(i=i, j=j)
+        return links
 
     with preferences("numpy"):
-        (stock, _, expected), (ours, clock, found) = network(), network()
-        stock.run(200 * b2.ms, namespace={})
-    Engine(ours, clock).step(200)
-    assert expected.num_spikes > 300
-    np.testing.assert_array_equal(found.i, expected.i)
-    np.testing.assert_allclose(found.t_, expected.t_)
+        stock, _ = network(as_brian2)
+        stock.add(expected := b2.SpikeMonitor(stock["stock"]))
+        stock.run(300 * b2.ms, namespace={})
+        ours, clock = network(lambda parts, *ends: parts.synapses("links", *ends[:2], i, j, **ends[2]))
+    engine = Engine(ours, clock)
+    engine.watch(ours["stock"])
+    engine.step(300)
+    steps, cells = engine.take_spikes(ours["stock"])
+    assert len(cells) > 300
+    assert 7 not in cells
+    np.testing.assert_array_equal([steps, cells], [np.round(expected.t_ / clock.dt_), expected.i])
+    np.testing.assert_allclose(ours["links"].w[:], stock["links"].w[:])
+
+
+def test_synapses_to_cells_that_do_not_exist_are_refused():
+    parts = Parts.create(nm.Experiment().circuit, seed=3)
+    cells = parts.cells("few", 3, "g_exc : siemens\ng_inh : siemens", 0.02)
+    with pytest.raises(IndexError, match="'few' does not have"):
+        parts.synapses("stray", cells, cells, np.array([0]), np.array([3]), on_pre="g_exc += nS")
+
+
+def test_only_what_is_new_is_compiled_and_a_lost_module_is_replaced(tmp_path, monkeypatch):
+    monkeypatch.setenv("NEUROMODEL_CACHE", str(tmp_path))
+    batches = []
+
+    def compiled(*entries):
+        def source(new):
+            batches.append(new)
+            return f"entries = {new}"
+
+        with preferences("cython"):
+            return modules_for(entries, source)
+
+    first = compiled("a", "b")
+    second = compiled("b", "c")
+    assert (second["b"], second["c"].entries) == (first["a"], ["c"])
+    Path(second["c"].__file__).unlink()
+    compiled("a", "b", "c")
+    assert batches == [["a", "b"], ["c"], ["c"]]
 
 
 def test_a_users_monitor_records_and_changes_no_spike(simulate, tmp_path):
