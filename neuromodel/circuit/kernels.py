@@ -37,10 +37,12 @@ class Kernel(CodeObject):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._values: dict[str, Any] = {}
+        self.support: list[str] = []
         for name, variable in self.variables.items():
             if isinstance(variable, Function):
                 if variable is not DEFAULT_FUNCTIONS.get(name) or not variable.stateless:
                     raise NotAKernel
+                self.support.append(variable.implementations[Kernel].get_code(None) or "")
             elif isinstance(variable, Constant):
                 self._values[name] = np.array(variable.value)
             elif isinstance(variable, ArrayVariable):
@@ -100,9 +102,14 @@ def compile_kernels(kernels: Sequence[Kernel]) -> None:
     bodies = dict(zip(names, functions, strict=True))
 
     def source(new: list[str]) -> str:
-        return header + "".join(
-            f"\ncdef int _{name}(void** _arguments) except -1:\n{bodies[name]}\n{name} = <size_t> &_{name}\n"
-            for name in new
+        support = sorted({code for kernel in kernels for code in kernel.support})
+        return (
+            header
+            + "".join(support)
+            + "".join(
+                f"\ncdef int _{name}(void** _arguments) except -1:\n{bodies[name]}\n{name} = <size_t> &_{name}\n"
+                for name in new
+            )
         )
 
     modules = modules_for(bodies, source)
@@ -127,8 +134,6 @@ def runtime() -> ModuleType:
 
 @cache
 def _header() -> str:
-    """Brian2's directives, imports and functions. They cannot fail, and unchecked calls vectorise."""
+    """Brian2's directives and imports. Its functions cannot fail, and unchecked calls to them vectorise."""
     brian = CythonCodeObject.templater.env.get_template("common_group.pyx").module
-    functions = (DEFAULT_FUNCTIONS[name] for name in ("clip", "exprel", "sign", "timestep"))
-    support = "".join(function.implementations[Kernel].get_code(None) for function in functions)
-    return f"#cython: legacy_implicit_noexcept=True\n{brian.cython_directives()}{brian.imports()}{support}"
+    return f"#cython: legacy_implicit_noexcept=True\n{brian.cython_directives()}{brian.imports()}"

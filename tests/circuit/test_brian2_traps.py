@@ -213,10 +213,18 @@ def test_jobs_at_once_do_not_mix_whatever_their_threads(tmp_path, simulate):
 
 
 def test_without_a_compiler_it_says_so_and_uses_the_cache_it_is_given(tmp_path):
-    script = "from neuromodel.circuit.compiler import target; print(target())"
+    script = """
+from neuromodel.circuit.compiler import target
+from neuromodel.circuit.engine import Engine, b2
+cell = b2.NeuronGroup(1, "dv/dt = 1/ms : 1", threshold="v > 0.95", reset="v = 0", method="euler")
+engine = Engine(b2.Network(cell), cell.clock)
+engine.watch(cell)
+engine.step(30)
+print(target(), *engine.take_spikes(cell)[0])
+"""
     environment = os.environ | {"CC": "false", "CXX": "false", "NEUROMODEL_CACHE": str(tmp_path)}
     result = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
-    assert result.stdout.strip() == "numpy"
+    assert result.stdout.strip() == "numpy 9 19 29"
     assert "No working C++ compiler" in result.stderr
     assert list((tmp_path / "cython").iterdir())
 
