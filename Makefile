@@ -21,11 +21,9 @@ validate: setup
 	$(PYTHON) simulations/circuit.py
 	$(PYTHON) analysis/circuit.py
 
+# The figures in docs/speed.md. For some of them: make bench CASES="help preset-shortcut"
 bench: setup
-	$(PYTHON) benchmarks/circuit.py
-	$(PYTHON) benchmarks/paper.py
-	$(PYTHON) benchmarks/sweep.py overhead
-	$(PYTHON) benchmarks/sweep.py throughput
+	$(PYTHON) benchmarks/run.py $(CASES)
 
 docs: setup
 	$(PYTHON) -c "from neuromodel.settings.reference import markdown; print(markdown(), end='')" > docs/settings.md

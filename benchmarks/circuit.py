@@ -1,57 +1,74 @@
-"""Speed and memory of the spiking circuit on one core, beside the same network in plain Brian2.
+"""The circuit's steps alone: open loop and unrecorded, with every sheet lit and every object running."""
 
-Times are CPU seconds with a warm compile cache.
-"""
-
-import resource
-import tempfile
-from pathlib import Path
+from itertools import count
 from time import process_time
 
 import brian2 as b2
+import numpy as np
 
 import neuromodel as nm
-from neuromodel.circuit.neurons import array
-from neuromodel.progress import silent
+from neuromodel.circuit.compiler import preferences
+from neuromodel.circuit.engine import Engine
+from neuromodel.circuit.neurons import Parts
+from neuromodel.circuit.sheets import Sheets
+from neuromodel.dataset.forecast import expected_populations
+from neuromodel.torus import Torus
 
-SEED = 200
-CASES = {
-    "shortcut": ("shortcut", {}),
-    "forage, 120 s": ("forage", {"duration": 120, "world.goal": [0.8, 0.23]}),
-    "shortcut, 2 x 2 m": ("shortcut", {"world.size": [2, 2]}),
-    "shortcut, 3 objects": ("shortcut", {"world.landmarks": [[0.8, 0.23], [0.3, 0.6]]}),
-}
-BASELINE_SECONDS = 3.0
+SEED, SETTLING, SECONDS = 200, 0.3, 3.0
+SEVEN_LANDMARKS = [[x, 0.5] for x in np.linspace(0.1, 0.9, 7).tolist()]
 
 
-def closed_loop(preset: str, settings: dict) -> float:
-    """Simulated seconds a second, from the settings to the finished file."""
-    with tempfile.TemporaryDirectory() as folder:
-        started = process_time()
-        run = nm.simulate(preset, Path(folder) / "run.h5", seed=SEED, settings=settings, progress=silent)
-        return run.duration / (process_time() - started)
+def against_brian2(kind: str) -> dict:
+    """Simulated seconds a second of the default circuit, or of one sheet of 4,096 cells."""
+    build = {"default": _circuit, "sheet": _sheet}[kind]
+    speeds = {"ours": SECONDS / _ours(*build({}))}
+    for synapses in ("factorised", "explicit"):
+        speeds[synapses] = SECONDS / _network_run(build({"circuit.sheets.synapses": synapses})[0])
+    return speeds
 
 
-def plain_brian2(synapses: str) -> float:
-    """The same cells under Network.run, with Brian2's own templates: open loop, resting and unrecorded."""
-    experiment = nm.load_experiment("forage", {"circuit.sheets.synapses": synapses})
-    circuit = nm.Simulation(experiment).agent.circuit
-    for name in ("enabled", "excited"):
-        array(circuit.sheets.inputs, name)[:] = 1
-    circuit.network.run(0.3 * b2.second, namespace={})
+def with_more_cells(times: int) -> dict:
+    """The default circuit, or one with the most objects, and sheets that make up the rest."""
+
+    def cells(settings: dict) -> int:
+        return sum(p.size for p in expected_populations(nm.load_experiment("forage", settings)))
+
+    larger = ({"world.landmarks": SEVEN_LANDMARKS, "circuit.sheets.side": side} for side in count(24))
+    settings = {} if times == 1 else next(s for s in larger if cells(s) >= times * cells({}))
+    return {"size": cells(settings), "seconds": _ours(*_circuit(settings))}
+
+
+def _circuit(settings: dict) -> tuple[b2.Network, b2.Clock]:
+    circuit = nm.Simulation(nm.load_experiment("forage", settings | {"seed": SEED})).agent.circuit
+    _light(circuit.sheets)
+    return circuit.network, circuit.clock
+
+
+def _sheet(settings: dict) -> tuple[b2.Network, b2.Clock]:
+    parts = Parts.create(nm.load_experiment("forage", settings | {"circuit.sheets.side": 32}).circuit, SEED)
+    with preferences("numpy"):
+        sheets = Sheets(parts, [Torus(0.4)])
+    _light(sheets)
+    return b2.Network(sheets.objects), parts.clock
+
+
+def _light(sheets: Sheets) -> None:
+    sheets.set("enabled", 1)
+    sheets.set("excited", 1)
+
+
+def _ours(network: b2.Network, clock: b2.Clock) -> float:
+    engine = Engine(network, clock)
+    engine.step(round(SETTLING / clock.dt_))
+    started = process_time()
+    engine.step(round(SECONDS / clock.dt_))
+    return process_time() - started
+
+
+def _network_run(network: b2.Network) -> float:
+    """With Brian2's own loop, Cython templates and compiler flags."""
+    network.run(SETTLING * b2.second, namespace={})
     # The first report comes once the code is prepared, and the last when the loop ends.
     marks: list[float] = []
-    circuit.network.run(
-        BASELINE_SECONDS * b2.second, namespace={}, report=lambda *_: marks.append(process_time())
-    )
-    return BASELINE_SECONDS / (marks[-1] - marks[0])
-
-
-if __name__ == "__main__":
-    for name, (preset, settings) in CASES.items():
-        closed_loop("forage", {**settings, "duration": 1})  # Compile and calibrate.
-        speed = closed_loop(preset, settings)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-        print(f"{name:<36}{speed:5.1f} simulated s/s, peak so far {peak:.2f} GB")
-    for synapses in ("factorised", "explicit"):
-        print(f"{'plain Brian2, ' + synapses:<36}{plain_brian2(synapses):5.1f} simulated s/s")
+    network.run(SECONDS * b2.second, namespace={}, report=lambda *_: marks.append(process_time()))
+    return marks[-1] - marks[0]
