@@ -23,6 +23,11 @@ from neuromodel.circuit.extensions import digest, modules_for
 from neuromodel.circuit.neurons import array
 
 TEMPLATES = ("stateupdate", "threshold", "reset", "synapses", "summed_variable")
+FUNCTION = """
+cdef int _{name}(void** _arguments) except -1:
+{body}
+{name} = <size_t> &_{name}
+"""
 
 
 class NotAKernel(Exception):
@@ -103,14 +108,8 @@ def compile_kernels(kernels: Sequence[Kernel]) -> None:
 
     def source(new: list[str]) -> str:
         support = sorted({code for kernel in kernels for code in kernel.support})
-        return (
-            header
-            + "".join(support)
-            + "".join(
-                f"\ncdef int _{name}(void** _arguments) except -1:\n{bodies[name]}\n{name} = <size_t> &_{name}\n"
-                for name in new
-            )
-        )
+        definitions = [FUNCTION.format(name=name, body=bodies[name]) for name in new]
+        return "".join([header, *support, *definitions])
 
     modules = modules_for(bodies, source)
     for kernel, name in zip(kernels, names, strict=True):
