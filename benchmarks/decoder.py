@@ -1,18 +1,19 @@
 """The decoder against pynapple's: 200 cells, 2,500 bins, 10,000 windows. Run it with one BLAS thread."""
 
+import resource
+import sys
 import tracemalloc
 from time import process_time
 
 import numpy as np
-import pynapple as nap
-import xarray
 
 from neuromodel.measures.bayes import Decoder
 from neuromodel.measures.rate_maps import RateMaps
 from neuromodel.replay.planted import bumps
 from neuromodel.world.arena import Arena
 
-CELLS, SIDE, WINDOWS, WIDTH, CHUNK = 200, 50, 10_000, 0.02, 20
+CELLS, SIDE, WINDOWS, WIDTH = 200, 50, 10_000, 0.02
+CHUNKS = (2, 5, 20, 50)
 
 rng, arena = np.random.default_rng(0), Arena()
 points = arena.lattice(1 / SIDE)
@@ -26,6 +27,11 @@ start = process_time()
 ours = Decoder.of(maps, floor=0).posterior(counts, WIDTH)
 own_time, peak = process_time() - start, tracemalloc.get_traced_memory()[1]
 tracemalloc.stop()
+resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+# Imported only now, so that they are no part of the memory above.
+import pynapple as nap  # noqa: E402
+import xarray  # noqa: E402
 
 axis = np.arange(SIDE)
 curves = xarray.DataArray(rates, {"unit": np.arange(CELLS), "y": axis, "x": axis})
@@ -36,11 +42,17 @@ def with_pynapple(rows: np.ndarray) -> np.ndarray:
     return nap.decode_bayes(curves, frame, frame.time_support, WIDTH)[1].values.reshape(len(rows), -1)
 
 
-with_pynapple(counts[:CHUNK])  # Compiles.
-start = process_time()
-theirs = np.vstack([with_pynapple(rows) for rows in np.split(counts, WINDOWS // CHUNK)])
-their_time = process_time() - start
-print(f"neuromodel {own_time:.2f} s and {peak / 1e6:.0f} MB; pynapple {their_time:.1f} s")
+def in_chunks(rows: np.ndarray, chunk: int) -> tuple[float, np.ndarray]:
+    start = process_time()
+    posterior = np.vstack([with_pynapple(part) for part in np.split(rows, len(rows) // chunk)])
+    return process_time() - start, posterior
+
+
+with_pynapple(counts[:2])  # Compiles.
+chunk = min(CHUNKS, key=lambda size: in_chunks(counts[:200], size)[0])
+their_time, theirs = in_chunks(counts, chunk)
+print(f"neuromodel: {own_time:.2f} s; peak {peak / 1e6:.0f} MB, or {resident / 1e6:.0f} MB for the process")
+print(f"pynapple, in its fastest chunks, of {chunk} windows: {their_time:.1f} s")
 print(
     f"{their_time / own_time:.0f} times as fast; posteriors differ by at most {abs(ours - theirs).max():.0e}"
 )

@@ -1,13 +1,17 @@
 """A spiking model of how hippocampal replay composes memories for future behaviour."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from neuromodel.compare.comparison import compare as compare_recording
     from neuromodel.dataset.run import Run
     from neuromodel.errors import NeuromodelError
     from neuromodel.export.formats import export_run
     from neuromodel.measures.probes import score_probes
+    from neuromodel.readers import from_arrays, from_pynapple, read_recording
+    from neuromodel.replay.detection import find_replay
+    from neuromodel.replay.output import save_events
     from neuromodel.report.page import write_report
     from neuromodel.settings.experiment import Experiment
     from neuromodel.settings.loading import load_experiment
@@ -20,9 +24,15 @@ _HOMES = {
     "NeuromodelError": "errors",
     "Run": "dataset.run",
     "Simulation": "simulation",
+    "compare_recording": "compare.comparison:compare",  # The name `compare` is the subpackage's.
     "export_run": "export.formats",
+    "find_replay": "replay.detection",
+    "from_arrays": "readers",
+    "from_pynapple": "readers",
     "load_experiment": "settings.loading",
+    "read_recording": "readers",
     "run_sweep": "sweep.runner",
+    "save_events": "replay.output",
     "score_probes": "measures.probes",
     "simulate": "simulation",
     "write_report": "report.page",
@@ -32,9 +42,15 @@ __all__ = [
     "NeuromodelError",
     "Run",
     "Simulation",
+    "compare_recording",
     "export_run",
+    "find_replay",
+    "from_arrays",
+    "from_pynapple",
     "load_experiment",
+    "read_recording",
     "run_sweep",
+    "save_events",
     "score_probes",
     "simulate",
     "write_report",
@@ -44,4 +60,5 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'neuromodel' has no attribute '{name}'")
-    return getattr(import_module(f"neuromodel.{_HOMES[name]}"), name)
+    module, _, own = _HOMES[name].partition(":")
+    return resolve_name(f"neuromodel.{module}:{own or name}")

@@ -1,10 +1,8 @@
-"""Reads numeric columns from text tables as people and spreadsheets save them."""
+"""Reads named columns from text tables, as people and spreadsheets save them, and from NPZ files."""
 
 import csv
-import io
 import re
-from collections.abc import Mapping, Sequence
-from itertools import islice
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,11 +31,19 @@ def read_columns(path: Path, wanted: Mapping[str, str]) -> dict[str, NDArray[Any
     A heading may state another unit, as in ``x (cm)`` or ``x_cm``. Other columns and rows above the header
     are ignored. Ask for "text" to get labels, and for "raw" to get numbers that the caller will scale.
     """
-    text = read_text(path, MAX_BYTES)
-    line, separator, headings = _find_header(path, text, list(wanted))
+    line, separator, rows = find_header(path, list(wanted))
+    return read_below(path, line, separator, [_heading(cell) for cell in rows[0]], wanted)
+
+
+def read_below(
+    path: Path, line: int, separator: str, headings: Sequence[tuple[str, str]], wanted: Mapping[str, str]
+) -> dict[str, NDArray[Any]]:
+    """As ``read_columns``, for the rows after ``line``, given each column's name and stated unit."""
     try:
         table = pd.read_csv(
-            io.StringIO(text),
+            path,
+            encoding="utf-8-sig",
+            compression=None,
             sep=r"\s+" if separator == " " else separator,
             header=None,
             names=range(len(headings) + 1),
@@ -71,19 +77,35 @@ def read_columns(path: Path, wanted: Mapping[str, str]) -> dict[str, NDArray[Any
             raise NeuromodelError(
                 f"{path}: '{name}' is in '{unit}'. Convert it to: {', '.join(UNITS[si_unit])}."
             )
-        columns[name] = _numbers(path, name, table[matches[0]]) * UNITS[si_unit][unit]
+        columns[name] = _numbers(path, name, table[matches[0]], separator) * UNITS[si_unit][unit]
     return columns
 
 
-def _find_header(path: Path, text: str, names: Sequence[str]) -> tuple[int, str, list[tuple[str, str]]]:
-    for number, line in enumerate(islice(io.StringIO(text), HEADER_WITHIN)):
+def read_arrays(path: Path, wanted: Collection[str]) -> dict[str, Any]:
+    """Every name in an NPZ file, with its array if it is wanted. Their size is checked before unpacking."""
+    with np.load(path, allow_pickle=False) as arrays:
+        for member in arrays.zip.infolist():
+            if member.filename.removesuffix(".npy") in wanted and member.file_size > MAX_BYTES:
+                raise NeuromodelError(
+                    f"{path}: {member.filename} unpacks to {member.file_size / 1e6:,.0f} MB; the limit is "
+                    f"{MAX_BYTES / 1e6:,.0f} MB. Save a shorter or less densely sampled part."
+                )
+        return {name: arrays[name] if name in wanted else None for name in arrays.files}
+
+
+def find_header(path: Path, names: Sequence[str]) -> tuple[int, str, list[list[str]]]:
+    """The index of the first line with these headings, its separator, and its cells with the next line's."""
+    lines = [
+        line.strip("#") for line in read_text(path, MAX_BYTES)[:1_000_000].split("\n", HEADER_WITHIN + 1)
+    ]
+    for number in range(min(len(lines), HEADER_WITHIN)):
         for separator in SEPARATORS:
-            cells = next(
-                csv.reader([line.strip("#\n")[:10_000]], delimiter=separator, skipinitialspace=True), []
-            )
-            headings = [_heading(cell) for cell in cells]
-            if {name for name, _ in headings} >= set(names):
-                return number, separator, headings
+            rows = [
+                next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+                for line in lines[number : number + 2]
+            ]
+            if {_heading(cell)[0] for cell in rows[0]} >= set(names):
+                return number, separator, rows
     raise NeuromodelError(
         f"{path} has no header with the columns {', '.join(names)} in its first "
         f"{HEADER_WITHIN} lines. Add one."
@@ -99,18 +121,21 @@ def _heading(cell: str) -> tuple[str, str]:
     return (match[1], match[2]) if match else (cell, "")
 
 
-def _numbers(path: Path, name: str, column: pd.Series) -> Floats:
+def _numbers(path: Path, name: str, column: pd.Series, separator: str) -> Floats:
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(float)
     cells = column.fillna("").astype(str).str.strip().str.replace("−", "-")
     # A comma marks decimals unless the column also has points, in which case one of the two groups thousands.
-    if not cells.str.contains(".", regex=False).any():
+    # Nor does it if every one could group thousands, as in 1,250. Semicolons settle that for decimals.
+    commas = cells[cells.str.contains(",", regex=False)]
+    grouping = separator != ";" and commas.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").all()
+    if not (grouping or cells.str.contains(".", regex=False).any()):
         cells = cells.str.replace(",", ".")
     values = pd.to_numeric(cells, errors="coerce")
     if (bad := values.isna() & ~cells.str.lower().isin(MISSING)).any():
         line = bad.idxmax()
         raise NeuromodelError(
             f"{path}, line {line}: '{name}' is {column[line]!r}. Give a plain number, with no unit "
-            "or thousands mark."
+            "or thousands mark. If commas mark decimals, separate the columns with semicolons."
         )
     return np.asarray(values, dtype=float)

@@ -118,6 +118,7 @@ CHECKS = {
     "co-replay": Check("Co-replay significant: the circuit", "all", 2, partial(_together, "pausing")),
     "scrambled": Check("The same, scrambled, plasticity off", "none", 3, partial(_together, "scrambled")),
     **{
-        name: Check(f"Planner recovered: {name}", "≥ 80%", 3, partial(_recovery, name)) for name in PREDICTORS
+        name: Check(f"Planner recovered: {name}", "≥ 80%", 10, partial(_recovery, name))
+        for name in PREDICTORS
     },
 }

@@ -6,16 +6,16 @@ import numpy as np
 
 from neuromodel.arrays import Bools, Floats
 from neuromodel.errors import NeuromodelError, suggest
+from neuromodel.lost_frames import FASTEST_RAT, marked_lost
 from neuromodel.measures.rate_maps import within
 from neuromodel.measures.spans import intersection, runs, total, union
-from neuromodel.readers.raw import RawPosition, RawSpikes
+from neuromodel.readers.raw import RawPosition, RawSpikes, check_count
 from neuromodel.recording import Population, Recording, Spikes
 from neuromodel.settings.analysis import Context, Positive
 from neuromodel.settings.experiment import MAX_SIDE
 from neuromodel.settings.phases import MAX_DURATION
 from neuromodel.world.arena import Arena
 from neuromodel.world.trajectory import Trajectory
-from neuromodel.world.trajectory_files import FASTEST_RAT
 
 LEAST_SIDE = 0.1
 BRIDGED = 0.5
@@ -50,6 +50,12 @@ def assemble(
         notes.append(f"Spikes with no position, left out of rate maps: {outside:,}.")
     if isinstance(epochs.events, str):
         raise NeuromodelError("'epochs.events' names a file. Here, give the pairs of start and stop.")
+    events = None if epochs.events is None else np.unique(np.reshape(epochs.events, (-1, 2)), axis=0)
+    if events is not None and len(events) and not within(events[:, 0], cells.times[[0, -1]]).any():
+        raise NeuromodelError(
+            f"No event starts among the spikes, which run from {cells.times[0]:g} to {cells.times[-1]:g} s. "
+            "Give 'epochs.events' in seconds on that clock."
+        )
     return Recording(
         context.name,
         cells,
@@ -60,7 +66,7 @@ def assemble(
         rest=union(epochs.rest),
         goals=np.reshape(world.goals, (-1, 2)),
         tracks={name: np.array(points) for name, points in world.tracks.items()},
-        events=None if epochs.events is None else np.unique(np.reshape(epochs.events, (-1, 2)), axis=0),
+        events=events,
         move=world.move,
         doors=world.doors,
         analysis=context.analysis,
@@ -86,6 +92,7 @@ def clean_spikes(raw: RawSpikes, notes: list[str]) -> Spikes:
         raise NeuromodelError(
             f"There are {len(raw.labels):,} units; the limit is {MAX_UNITS:,}. Are units and times exchanged?"
         )
+    check_count(len(raw.times), "spikes")
     known = np.isfinite(raw.times)
     order = np.lexsort([raw.rows[known], raw.times[known]])
     times, rows = raw.times[known][order], raw.rows[known][order]
@@ -124,19 +131,21 @@ def clean_tracking(
             "The position's unit is unknown. Set 'position.units_per_metre' in a TOML description: "
             "1 for metres, 100 for centimetres, or the pixels in a metre."
         )
-    marked = (raw.positions == 0).all(axis=1) | (raw.positions == -1).all(axis=1)
-    known = np.isfinite(raw.times) & np.isfinite(raw.positions).all(axis=1) & ~marked
-    _note(notes, (~known).sum(), "lost frames (empty, at (0, 0) or at -1)")
+    check_count(len(raw.times), "frames")
+    known = np.isfinite(raw.times) & np.isfinite(raw.positions).all(axis=1)
     if (np.diff(raw.times[known]) < 0).any():
         notes.append("Tracking times were out of order, and were sorted with their positions.")
     times, first = np.unique(raw.times[known], return_index=True)
+    positions = raw.positions[known][first]
+    marked = marked_lost(times, positions, scale or 1)
+    _note(notes, (~known).sum() + marked.sum(), "lost frames (empty, at (0, 0) or at -1)")
     _note(notes, known.sum() - len(times), "frames that repeat a time")
-    if len(times) < max(10, known.sum() / 3):
+    if len(times) < known.sum() / 3 or (~marked).sum() < 10:
         raise NeuromodelError(
-            f"Only {len(times)} of {len(known)} frames have a position and a time of their own. "
+            f"Only {(~marked).sum()} of {len(known)} frames have a position and a time of their own. "
             "Check the tracking file, and that its times are not rounded."
         )
-    positions = raw.positions[known][first] / np.array(scale or 1)
+    times, positions = times[~marked], positions[~marked] / np.array(scale or 1)
     _check_units(times, positions)
 
     frozen = _frozen(times, positions, notes)

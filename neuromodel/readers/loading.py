@@ -17,7 +17,7 @@ from neuromodel.readers.description import read_table, validated
 from neuromodel.readers.raw import RawPosition, RawSpikes
 from neuromodel.readers.runs import from_run
 from neuromodel.recording import Recording
-from neuromodel.settings.analysis import Context, Description, Epochs, PositionSource, SpikeSource
+from neuromodel.settings.analysis import Context, Description, PositionSource, SpikeSource
 from neuromodel.tables import read_columns
 
 Raw = TypeVar("Raw", RawSpikes, RawPosition)
@@ -84,10 +84,21 @@ def read_described(description: Description, folder: Path) -> Recording:
     source = description.position
     position = _read(folder / source.file, source, POSITIONS, "position")
     if isinstance(events := description.epochs.events, str):
-        spans = np.column_stack(list(read_columns(folder / events, {"start": "s", "stop": "s"}).values()))
-        table = description.epochs.model_dump() | {"events": spans[~np.isnan(spans).all(axis=1)].tolist()}
-        description = description.model_copy(update={"epochs": validated(Epochs, table)})
+        epochs = description.epochs.model_copy(update={"events": _read_events(folder / events)})
+        description = description.model_copy(update={"epochs": epochs})
     return assemble(spikes, position, description, source.units_per_metre)
+
+
+def _read_events(path: Path) -> list[list[float]]:
+    spans = np.column_stack(list(read_columns(path, {"start": "s", "stop": "s"}).values()))
+    spans = spans[~np.isnan(spans).all(axis=1)]
+    if not len(spans):
+        raise NeuromodelError(f"{path} lists no event. Leave out 'epochs.events' to search for bursts.")
+    if (bad := ~(np.isfinite(spans).all(axis=1) & (spans[:, 0] < spans[:, 1]))).any():
+        raise NeuromodelError(
+            f"{path}: event {bad.argmax() + 1} is {spans[bad][0].tolist()}. Give a start and a later stop."
+        )
+    return list(spans.tolist())
 
 
 def read_spikes(source: SpikeSource, folder: Path) -> RawSpikes:

@@ -5,21 +5,24 @@ from pathlib import Path
 import numpy as np
 
 from neuromodel.errors import NeuromodelError, suggest
-from neuromodel.readers.raw import RawPosition, RawSpikes, extra, reading
+from neuromodel.readers.raw import RawPosition, RawSpikes, check_count, extra, reading
 from neuromodel.settings.analysis import PositionSource, SpikeSource
 from neuromodel.tables import UNITS
 
 LENGTHS = UNITS["m"] | {"meter": 1.0, "metre": 1.0, "centimeters": 1e-2, "millimeters": 1e-3}
 ANGLES = ("radians", "degrees", "rad", "deg")
+ANY_SIZE = np.inf
+"""Most of a large file is raw signal, which is never read."""
 
 
 def nwb_spikes(path: Path, source: SpikeSource) -> RawSpikes:
     """The units table. A text column named ``kind`` labels grid and object-vector cells."""
     pynwb = extra("pynwb")
-    with reading(path, "NWB"), pynwb.NWBHDF5IO(path) as io:
+    with reading(path, "NWB", ANY_SIZE), pynwb.NWBHDF5IO(path) as io:
         units = io.read().units
         if units is None or "spike_times" not in units.colnames:
             raise NeuromodelError(f"{path} has no units with spike times. Sort its spikes first.")
+        check_count(len(units.spike_times.data), "spikes")
         counts = np.diff(units.spike_times_index.data[:].astype(np.int64), prepend=0)
         return RawSpikes(
             [str(label) for label in units.id.data[:]],
@@ -32,7 +35,7 @@ def nwb_spikes(path: Path, source: SpikeSource) -> RawSpikes:
 def nwb_position(path: Path, source: PositionSource) -> RawPosition:
     """A spatial series, with its conversion factor and offset applied."""
     pynwb = extra("pynwb")
-    with reading(path, "NWB"), pynwb.NWBHDF5IO(path) as io:
+    with reading(path, "NWB", ANY_SIZE), pynwb.NWBHDF5IO(path) as io:
         found = {
             f"{item.parent.name}/{item.name}": item
             for item in io.read().objects.values()
@@ -47,6 +50,7 @@ def nwb_position(path: Path, source: PositionSource) -> RawPosition:
             hint = suggest(source.series or "", sorted(found))
             raise NeuromodelError(f"Set 'position.series', in a TOML description, to one in {path}. {hint}")
         series = chosen[0]
+        check_count(len(series.data), "frames")
         values = np.asarray(series.get_data_in_units(), dtype=float).reshape(len(series.data), -1)
         positions = np.column_stack([values, np.zeros(len(values))])[:, :2]
         times = np.asarray(series.get_timestamps()[:], dtype=float)

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neuromodel.arrays import Floats, Ints
 from neuromodel.errors import NeuromodelError
+from neuromodel.extras import needs
 from neuromodel.files import check_readable
 
 MAX_BYTES = 8_000_000_000
+MOST = {"spikes": 100_000_000, "frames": 20_000_000}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +56,17 @@ class RawPosition:
     notes: tuple[str, ...] = ()
 
 
-def extra(module: str) -> ModuleType:
-    try:
-        return import_module(module)
-    except ModuleNotFoundError:
+def check_count(count: int, what: Literal["spikes", "frames"]) -> None:
+    """Readers call this before they load an array whose length the file states."""
+    if count > MOST[what]:
         raise NeuromodelError(
-            f"This needs {module}, which is not installed: pip install 'neuromodel[recordings]'"
-        ) from None
+            f"There are {count:,} {what}; the limit is {MOST[what]:,}. Analyse one part of the session."
+        )
+
+
+def extra(module: str) -> ModuleType:
+    with needs("recordings"):
+        return import_module(module)
 
 
 def needed(value: float | None, setting: str, path: Path) -> float:
@@ -70,9 +76,9 @@ def needed(value: float | None, setting: str, path: Path) -> float:
 
 
 @contextmanager
-def reading(path: Path, what: str) -> Iterator[None]:
+def reading(path: Path, what: str, max_bytes: float = MAX_BYTES) -> Iterator[None]:
     """Turn whatever a parser makes of a damaged file into a message that names the file."""
-    check_readable(path, MAX_BYTES)
+    check_readable(path, max_bytes)
     try:
         yield
     except (NeuromodelError, MemoryError):

@@ -9,8 +9,9 @@ import pandas as pd
 
 from neuromodel.errors import NeuromodelError
 from neuromodel.files import read_text
-from neuromodel.readers.raw import MAX_BYTES, RawSpikes, needed, reading
+from neuromodel.readers.raw import RawSpikes, check_count, needed, reading
 from neuromodel.settings.analysis import SpikeSource
+from neuromodel.tables import MAX_BYTES
 
 MCLUST_RATE = 10_000
 
@@ -22,9 +23,12 @@ def phy(folder: Path, source: SpikeSource) -> RawSpikes:
         found = re.search(r"^sample_rate\s*=\s*([\d.e+]+)", read_text(folder / "params.py", MAX_BYTES), re.M)
         rate = float(found[1]) if found else None
     columns = []
-    for name in ("spike_times.npy", "spike_clusters.npy"):
+    # A folder that Phy has not opened may hold only Kilosort's templates.
+    uncurated = (folder / "spike_templates.npy").is_file() and not (folder / "spike_clusters.npy").is_file()
+    for name in ("spike_times.npy", "spike_templates.npy" if uncurated else "spike_clusters.npy"):
         with reading(folder / name, "a NumPy array"):
-            columns.append(np.load(folder / name, allow_pickle=False).ravel())
+            columns.append(np.load(folder / name, mmap_mode="r", allow_pickle=False).ravel())
+        check_count(len(columns[-1]), "spikes")
     times, clusters = columns[0] / needed(rate, "spikes.rate", folder), columns[1]
     tables = [path for name in ("group", "KSLabel") if (path := folder / f"cluster_{name}.tsv").is_file()]
     if not tables:
@@ -66,7 +70,7 @@ def neurosuite(path: Path, source: SpikeSource) -> RawSpikes:
 
 def mclust(path: Path, source: SpikeSource) -> RawSpikes:
     """One unit: a text header, then big-endian integers that count tenths of a millisecond."""
-    with reading(path, "an MClust file"):
+    with reading(path, "an MClust file", MAX_BYTES):
         parts = re.split(rb"%%ENDHEADER\r?\n", path.read_bytes(), maxsplit=1)
         if len(parts) < 2:
             raise ValueError("it has no %%ENDHEADER line")

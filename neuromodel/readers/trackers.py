@@ -1,19 +1,19 @@
 """The output of video trackers: Neuralynx, Trodes, NeuroSuite, DeepLabCut. All are in pixels."""
 
-import csv
 import io
 import re
 from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
-import pandas as pd
 
+from neuromodel import tables
 from neuromodel.errors import NeuromodelError, suggest
 from neuromodel.files import read_text
 from neuromodel.readers.raw import MAX_BYTES, RawPosition, needed, reading
 from neuromodel.settings.analysis import PositionSource
 
+DLC_COLUMNS = ("frame", "x", "y", "likelihood")
 NVT_HEADER = 16_384
 NVT_RECORD = np.dtype(
     {"names": ["time", "xy"], "formats": ["<u8", "2<i4"], "offsets": [6, 1616], "itemsize": 1828}
@@ -56,29 +56,35 @@ def whl(path: Path, source: PositionSource) -> RawPosition:
     """The first LED. A row is a frame, and -1 marks a lost one."""
     rate = needed(source.rate, "position.rate", path)
     with reading(path, "a .whl table"):
-        positions = np.loadtxt(io.StringIO(read_text(path, MAX_BYTES)), usecols=(0, 1), ndmin=2)
+        positions = np.loadtxt(io.StringIO(read_text(path, tables.MAX_BYTES)), usecols=(0, 1), ndmin=2)
     return RawPosition(np.arange(len(positions)) / rate, np.where(positions == -1, np.nan, positions), False)
 
 
 def deeplabcut(path: Path, source: PositionSource) -> RawPosition:
     """One body part of a single-animal CSV file."""
     rate = needed(source.rate, "position.rate", path)
-    with reading(path, "a single-animal DeepLabCut table"):
-        text = read_text(path, MAX_BYTES)
-        separator = csv.Sniffer().sniff(text.partition("\n")[0], ",;\t").delimiter
-        decimal = "," if separator != "," and "," in text else "."
-        table = pd.read_csv(io.StringIO(text), sep=separator, decimal=decimal, header=[1, 2], index_col=0)
-        if list(table.columns.names) != ["bodyparts", "coords"]:
-            raise ValueError("its second and third rows must begin with 'bodyparts' and 'coords'")
-        parts = list(table.columns.unique(0))
-        part = source.series or (parts[0] if len(parts) == 1 else "")
-        if part not in parts:
-            raise NeuromodelError(f"Set 'position.series' to a body part of {path}. {suggest(part, parts)}")
-        positions = table[part][["x", "y"]].to_numpy(float, copy=True)
-        unsure = table[part]["likelihood"].to_numpy(float) < source.least_likelihood
-        positions[unsure] = np.nan
-        note = f"{unsure.mean():.1%} of frames have a likelihood under {source.least_likelihood:g}."
-        return RawPosition(table.index.to_numpy(float) / rate, positions, False, (note,))
+    line, separator, rows = tables.find_header(path, ["bodyparts"])
+    parts, coords = ([cell.strip() for cell in row] for row in [*rows, []][:2])
+    if coords[:1] != ["coords"] or len(parts) != len(coords):
+        raise NeuromodelError(f"{path}, line {line + 2}: a DeepLabCut table has the row 'coords' here.")
+    known = list(dict.fromkeys(filter(None, parts[1:])))
+    part = source.series or (known[0] if len(known) == 1 else "")
+    if part not in known:
+        raise NeuromodelError(f"Set 'position.series' to a body part of {path}. {suggest(part, known)}")
+    names = [
+        "frame",
+        *(coord if own == part else "" for own, coord in zip(parts[1:], coords[1:], strict=True)),
+    ]
+    if sorted(filter(None, names)) != sorted(DLC_COLUMNS):
+        raise NeuromodelError(
+            f"{path} must have one x, y and likelihood for '{part}'. Keep one animal's columns, in 2D."
+        )
+    headings, wanted = [(name, "") for name in names], dict.fromkeys(DLC_COLUMNS, "raw")
+    table = np.column_stack(list(tables.read_below(path, line + 1, separator, headings, wanted).values()))
+    table = table[~np.isnan(table).all(axis=1)]
+    unsure = ~(table[:, 3] >= source.least_likelihood)
+    note = f"{unsure.sum():,} of {len(unsure):,} frames have a likelihood under {source.least_likelihood:g}."
+    return RawPosition(table[:, 0] / rate, np.where(unsure[:, None], np.nan, table[:, 1:3]), False, (note,))
 
 
 def _trodes_fields(header: str) -> list[tuple[str, str]]:

@@ -5,13 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
+from scipy.io import whosmat
 
 from neuromodel.arrays import Floats
 from neuromodel.errors import NeuromodelError, suggest
 from neuromodel.readers.raw import RawPosition, RawSpikes, extra, reading
 from neuromodel.settings.analysis import PositionSource, SpikeSource
-from neuromodel.tables import read_columns
+from neuromodel.tables import read_arrays, read_columns
 
 
 def table_spikes(path: Path, source: SpikeSource) -> RawSpikes:
@@ -34,8 +36,8 @@ def table_position(path: Path, source: PositionSource) -> RawPosition:
 
 def array_spikes(path: Path, source: SpikeSource) -> RawSpikes:
     with reading(path, "named arrays"):
-        variables = _load(path, source.format)
         name = source.times or "spike_times"
+        variables = _load(path, source.format, name, source.units or name)
         if source.units:
             units = np.ravel(_find(path, variables, source.units))
             spikes = RawSpikes.of_columns(_numbers(path, variables, name).ravel(), units)
@@ -53,21 +55,28 @@ def array_spikes(path: Path, source: SpikeSource) -> RawSpikes:
 
 def array_position(path: Path, source: PositionSource) -> RawPosition:
     with reading(path, "named arrays"):
-        variables = _load(path, source.format)
+        names = [source.xy] if source.xy else [source.x, source.y]
+        variables = _load(path, source.format, source.time, *names)
         times = _numbers(path, variables, source.time).ravel() / (source.rate or 1)
         if source.xy:
             positions = _numbers(path, variables, source.xy)
             positions = positions.T if len(positions) == 2 else positions
         else:
-            positions = np.column_stack([_numbers(path, variables, n).ravel() for n in (source.x, source.y)])
+            positions = np.column_stack([_numbers(path, variables, n).ravel() for n in names])
     return RawPosition(times, positions, metres=False)
 
 
-def _load(path: Path, kind: str | None) -> dict[str, Any]:
-    if kind == "mat":
-        return {k: v for k, v in extra("pymatreader").read_mat(path).items() if not k.startswith("__")}
-    with np.load(path, allow_pickle=False) as arrays:
-        return dict(arrays)
+def _load(path: Path, kind: str | None, *names: str) -> dict[str, Any]:
+    """The variables that the names begin with. Others, which may hold raw signal, are listed but not read."""
+    wanted = {name.partition(".")[0] for name in names}
+    if kind != "mat":
+        return read_arrays(path, wanted)
+    if h5py.is_hdf5(path):
+        with h5py.File(path) as file:
+            known = [name for name in file if not name.startswith("#")]
+    else:
+        known = [name for name, _, _ in whosmat(path)]
+    return dict.fromkeys(known) | extra("pymatreader").read_mat(path, list(wanted & set(known)) or known[:1])
 
 
 def _find(path: Path, node: Any, name: str) -> Any:

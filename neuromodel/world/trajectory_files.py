@@ -10,13 +10,11 @@ import numpy as np
 from neuromodel.arrays import Floats
 from neuromodel.errors import NeuromodelError
 from neuromodel.files import check_readable
+from neuromodel.lost_frames import marked_lost
 from neuromodel.settings.experiment import MAX_SIDE
 from neuromodel.settings.phases import MAX_DURATION
-from neuromodel.tables import MAX_BYTES, read_columns
+from neuromodel.tables import MAX_BYTES, read_arrays, read_columns
 from neuromodel.world.trajectory import Trajectory
-
-FASTEST_RAT = 5.0
-"""A sample that can only be reached and left faster than this, in m/s, is a tracking fault."""
 
 
 def rat_path_file() -> Path | None:
@@ -39,11 +37,11 @@ def read_trajectory(path: Path) -> Trajectory:
             f"{path} gives positions over 5 cm apart for time {times[clash][0]:g}. "
             "Keep one animal and one recording in a file, and check that times are not rounded."
         )
-    if len(unique) < 2:
-        raise NeuromodelError(f"{path} has {len(unique)} usable samples. A trajectory needs at least two.")
     times, positions = unique, positions[first]
-    _check_units(path, times, positions)
-    tracked = ~_marked_lost(times, positions)
+    tracked = ~marked_lost(times, positions)
+    if tracked.sum() < 2:
+        raise NeuromodelError(f"{path} has {tracked.sum()} usable samples. A trajectory needs at least two.")
+    _check_units(path, times[tracked], positions[tracked])
     if lost := lost + int((~tracked).sum()):
         warnings.warn(
             f"{path}: {lost} samples have no position. The path runs straight across them.", stacklevel=2
@@ -59,8 +57,8 @@ def _read_table(path: Path) -> tuple[Floats, Floats]:
 def _read_npz(path: Path) -> tuple[Floats, Floats]:
     check_readable(path, MAX_BYTES)
     try:
-        with np.load(path, allow_pickle=False) as arrays:
-            times, positions = arrays["t"].astype(float).ravel(), arrays["pos"].astype(float)
+        arrays = read_arrays(path, ("t", "pos"))
+        times, positions = arrays["t"].astype(float).ravel(), arrays["pos"].astype(float)
     except (KeyError, ValueError, TypeError, EOFError, BadZipFile) as error:
         raise NeuromodelError(
             f"{path} must be an NPZ with the numeric arrays 't' and 'pos': {error}"
@@ -82,15 +80,3 @@ def _check_units(path: Path, times: Floats, positions: Floats) -> None:
             "the limits are "
             f"{MAX_DURATION:g} s and 2 s. Convert the times to seconds, or head the column 'time (ms)'."
         )
-
-
-def _marked_lost(times: Floats, positions: Floats) -> np.ndarray:
-    """Trackers write (0, 0) or (-1, -1) for a lost frame. It is a real position only if the animal walks
-    there."""
-    lost = np.zeros(len(times), dtype=bool)
-    speeds = np.linalg.norm(np.diff(positions, axis=0), axis=1) / np.diff(times)
-    for marker in (0, -1):
-        marked = (positions == marker).all(axis=1)
-        if (speeds[marked[1:] != marked[:-1]] > FASTEST_RAT).any():
-            lost |= marked
-    return lost

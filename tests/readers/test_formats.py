@@ -12,8 +12,8 @@ import pytest
 import tomli_w
 from scipy.io import savemat
 
-from neuromodel.errors import NeuromodelError
-from neuromodel.readers import from_arrays, from_pynapple, read_recording
+from neuromodel import NeuromodelError, from_arrays, from_pynapple, read_recording
+from neuromodel.readers import raw
 
 TIMES = np.arange(500) / 25
 XY = np.round(0.6 + 0.4 * np.column_stack([np.cos(TIMES), np.sin(0.7 * TIMES)]), 2)
@@ -128,6 +128,19 @@ def deeplabcut():
     return {"position": source}
 
 
+def deeplabcut_from_a_spreadsheet():
+    tables = deeplabcut()
+    text = Path("dlc.csv").read_text().replace(",", "; ").replace(".", ",")
+    Path("dlc.csv").write_text(f"Rat 7\n\n{text};;;;;;\n", encoding="utf-8-sig")
+    return tables
+
+
+def kilosort():
+    tables = phy()
+    Path("phy/spike_clusters.npy").rename("phy/spike_templates.npy")
+    return tables
+
+
 def spreadsheet():
     rows = [
         f"{1000 * t:.0f};{100 * x:.1f};{100 * y:.1f}".replace(".", ",")
@@ -141,7 +154,20 @@ def spreadsheet():
 
 
 @pytest.mark.parametrize(
-    "write", [npz, mat, mat73, phy, neurosuite, mclust_and_neuralynx, trodes, deeplabcut, spreadsheet]
+    "write",
+    [
+        npz,
+        mat,
+        mat73,
+        phy,
+        kilosort,
+        neurosuite,
+        mclust_and_neuralynx,
+        trodes,
+        deeplabcut,
+        deeplabcut_from_a_spreadsheet,
+        spreadsheet,
+    ],
 )
 def test_each_format_gives_the_same_session(write):
     assert_same(read(**write()))
@@ -194,6 +220,7 @@ def test_nwb_without_a_usable_position_is_refused(series, message):
         ({"spikes": {"file": "*.t"}}, "No file"),
         ({"spikes": {"file": "spikes.csv", "grid": [7]}}, "no unit '7'"),
         ({"epochs": {"task": [[100, 200]]}}, "No tracking falls"),
+        ({"epochs": {"events": [[5000, 5200]]}}, "No event starts"),
         ({"epochs": {"rest": [[2, 1]]}}, "start before it stops"),
         ({"world": {"goals": [[50, 50]]}}, "in metres"),
         ({"analysis": {"shuffles": 3}}, "analysis.shuffles"),
@@ -232,3 +259,49 @@ def test_lost_tracking_becomes_a_reported_gap(lost):
     notes = " ".join(recording.notes)
     for part in ("Dropped 100 ", "1 gaps", "1 silent units", "1 repeated spikes", "1 spikes with no time"):
         assert part in notes
+
+
+@pytest.mark.parametrize(("lost", "kept"), [("0,0", 400), ("-1,-1", 400), ("-1,-2", 410)])
+def test_markers_are_lost_in_centimetres_and_at_a_slow_frame_rate(lost, kept):
+    rows = [f"{t},{x},{y}" for t, (x, y) in zip(TIMES[:410] * 8, PIXELS[:410], strict=True)]
+    rows[20:30] = [f"{t},{lost}" for t in TIMES[20:30] * 8]
+    Path("position.csv").write_text("\n".join(["time,x (cm),y (cm)", *rows]))
+    assert len(read().tracking.times) == kept
+
+
+def test_a_rest_at_the_origin_of_a_track_is_kept():
+    along = np.maximum(np.sin(TIMES), 0)
+    recording = from_arrays(dict(enumerate(TRAINS)), TIMES, along[:, None] * [1, 0], units_per_metre=1)
+    assert len(recording.tracking.times) == len(TIMES)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("events.csv", "start,stop\n1,2\n3,\n", r"event 2 is \[3.0, nan\]"),
+        ("events.csv", "start,stop\n", "lists no event"),
+        ("spikes.csv", 'unit,time (ms)\n1,950\n1,"1,250"\n', "line 3: 'time' is '1,250'"),
+    ],
+)
+def test_an_ambiguous_table_names_the_place(name, text, message):
+    Path(name).write_text(text)
+    with pytest.raises(NeuromodelError, match=message):
+        read(epochs={"events": "events.csv"})
+
+
+@pytest.mark.parametrize(
+    ("write", "what"),
+    [(phy, "spikes"), (mclust_and_neuralynx, "spikes"), (mat, "spikes"), (trodes, "frames")],
+)
+def test_too_many_spikes_or_frames_are_refused(write, what, monkeypatch):
+    monkeypatch.setitem(raw.MOST, what, 20)
+    with pytest.raises(NeuromodelError, match=f"{what}; the limit is 20"):
+        read(**write())
+
+
+def test_an_npz_is_sized_before_it_is_unpacked_and_other_arrays_are_not_read(monkeypatch):
+    monkeypatch.setattr("neuromodel.tables.MAX_BYTES", 100_000)
+    np.savez_compressed("s.npz", t=SPIKES, id=UNITS, signal=np.zeros(100_000))
+    assert_same(read(spikes={"file": "s.npz", "times": "t", "units": "id"}))
+    with pytest.raises(NeuromodelError, match="unpacks to"):
+        read(spikes={"file": "s.npz", "times": "signal", "units": "id"})
