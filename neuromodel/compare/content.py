@@ -84,6 +84,10 @@ def score_content(found: Replays, progress: Progress = silent) -> Content:
         verdict = f"The data cannot tell these apart: {', '.join(tied)}."
     else:
         verdict = f"Of these planners, {tied[0]} predicts the paths best."
+        if tied[0] == "random":
+            tally = found.counts["replay"]
+            chance = tally.false_positive_rate.value * tally.candidates / tally.found
+            verdict += f" Decoding noise looks alike, and about {chance:.0%} of the replays may be chance."
     return Content(len(requests), ranking, [name for name in PREDICTORS if name not in names], verdict)
 
 

@@ -17,7 +17,7 @@ SHOWN = 6
 
 def _row(found: Replays) -> tuple[Figure, list[Axes]]:
     width, depth = found.recording.arena.size
-    figure = Figure((13, 0.5 + 2 * np.clip(depth / width, 0.25, 1.2)))
+    figure = Figure((13, 0.6 + 2.15 * np.clip(depth / width, 0.25, 1.2)))
     panels = list(figure.subplots(1, SHOWN))
     for axes in panels:
         axes.axis("off")

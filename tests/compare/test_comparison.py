@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import neuromodel as nm
 from neuromodel.commands import recordings
 from neuromodel.compare import download
 from neuromodel.compare.comparison import FILES, compare
@@ -52,7 +53,7 @@ def test_the_circuit_follows_the_animal_and_its_replay_is_found(recording, tmp_p
 
 def test_an_unfit_recording_gets_a_report_and_no_tests(recording, tmp_path):
     few = replace(recording, spikes=recording.spikes.select(np.arange(12)))
-    assert not compare(few, tmp_path, progress=silent).results
+    assert not nm.compare_recording(few, tmp_path, progress=silent).results
     assert "Unfit" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
