@@ -33,8 +33,8 @@ class Simulation:
     def __init__(self, experiment: Experiment) -> None:
         check_names(experiment)
         self._inputs = gather(experiment)
-        self.experiment, self.scene = self._inputs.experiment, self._inputs.scene
-        self.forecast = forecast(self.experiment, self.scene)
+        self.experiment, self.scene = self._inputs.scene.experiment, self._inputs.scene
+        self.forecast = forecast(self.scene)
         self._used = False
 
     @cached_property
@@ -48,7 +48,7 @@ class Simulation:
 
     @cached_property
     def driver(self) -> Driver:
-        return Driver(self.experiment, self.scene, self.agent)
+        return Driver(self.scene, self.agent)
 
     def run(
         self,

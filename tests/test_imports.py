@@ -20,9 +20,9 @@ UPSTREAM = {
     "recording": ["world"],
     "planners": ["world"],
     "policy": ["world"],
-    "experiment": ["planners", "recording"],
-    "abstract": ["experiment", "policy"],
-    "circuit": ["experiment", "policy"],
+    "experiment": ["planners", "policy", "recording"],
+    "abstract": ["experiment"],
+    "circuit": ["experiment"],
     "dataset": ["experiment"],
     "simulation": ["dataset"],  # It loads an agent by name, and only when one is to run.
     "measures": ["dataset"],
@@ -43,7 +43,6 @@ UPSTREAM = {
 }
 # Each of these goes the wrong way. Mend them, and add none.
 KNOWN = {
-    "policy/states.py imports neuromodel.abstract.codes",
     "settings/loading.py imports neuromodel.dataset.run",
 }
 

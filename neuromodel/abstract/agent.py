@@ -1,27 +1,31 @@
 """The continuous agent of Methods 2, run by the same driver as the spiking circuit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from neuromodel.abstract.integrators import DriftIntegrator, polar
+from neuromodel.abstract.loop import LoopCode
 from neuromodel.abstract.memory import PlaneMemory
+from neuromodel.abstract.steering import Steering
 from neuromodel.abstract.tracker import Replay, Tracker
-from neuromodel.arrays import Floats, Ints
-from neuromodel.experiment.agent import Mode, Senses
+from neuromodel.arrays import Bools, Floats, Ints
+from neuromodel.experiment.agent import Condition, Mode, Senses, memory_names
 from neuromodel.progress import Progress
 from neuromodel.recording import Population
 from neuromodel.seeds import stream
 from neuromodel.settings.experiment import Experiment
-from neuromodel.world.course import unit
+from neuromodel.world.layout import BACK, FORWARD
 
 SEARCH_TURNING = 2.0
 """How fast the heading of an agent with no goal vector diffuses, in radians per √metre."""
+LEARNING = (Mode.EXPLORE, Mode.REPLAY, Mode.ROOM_REPLAY)
 _SAVED = {
-    "agent": ("place", "heading", "steps"),
-    "tracker": ("vectors", "anchors", "found"),
-    "memory": ("counts", "places", "vectors", "held", "settled"),
+    "AbstractAgent": ("place", "heading", "steps", "door"),
+    "LoopCode": ("room", "ahead", "stored"),
+    "Tracker": ("vectors", "anchors", "found"),
+    "PlaneMemory": ("counts", "places", "vectors", "held", "settled"),
 }
 
 
@@ -36,25 +40,33 @@ class AbstractAgent:
     backend = "numpy"
     populations: tuple[Population, ...] = ()
 
-    def __init__(
-        self,
-        experiment: Experiment,
-        arena_size: Floats | None = None,
-    ) -> None:
-        settings = experiment.abstract
+    def __init__(self, experiment: Experiment, arena_size: Floats) -> None:
+        settings, self._world = experiment.abstract, experiment.world
         self.tick, self._seed, self._controls = settings.tick, experiment.seed, experiment.controls
-        self._objects = experiment.world.object_names
-        self._vector_names = [f"{name}_vector" for name in self._objects]
+        self._vector_names = [f"{name}_vector" for name in self._world.objects]
         self._grid_names = set(experiment.attractor_names) - set(self._vector_names)
-        count = len(self._vector_names)
-        self.memory = PlaneMemory(count, settings.radius, settings.capacity)
-        self.tracker = Tracker(
-            count, DriftIntegrator(), self.memory, settings.weight, stream(self._seed, "tracker")
-        )
+        count, self._tolerance = len(self._vector_names), settings.tolerance
+        self.memories_by_room = [
+            PlaneMemory(count, settings.radius, settings.capacity) for _ in range(self._world.rooms)
+        ]
+        self.trackers = [
+            Tracker(count, DriftIntegrator(), memory, settings.weight, stream(self._seed, "tracker"))
+            for memory in self.memories_by_room
+        ]
+        self.loop = LoopCode(self._world.rooms)
+        self._steer = Steering(self._world.wall_ends, arena_size)
         self.place: Floats = np.zeros((count, 2))
         """Where the agent believes that it is, once for each object."""
-        self.heading, self.steps = 0.0, 0
-        self._replay: Replay
+        self.heading, self.steps, self.door = 0.0, 0, FORWARD
+        self._replay: Replay | None = None
+
+    @property
+    def tracker(self) -> Tracker:
+        return self.trackers[self.loop.here * self._controls.context]
+
+    @property
+    def memory(self) -> PlaneMemory:
+        return self.memories_by_room[self.loop.here * self._controls.context]
 
     def prepare(self, progress: Progress) -> None:
         """There is nothing slow to set up."""
@@ -62,34 +74,58 @@ class AbstractAgent:
     def start(self, position_cue: Floats) -> None:
         self.place = np.broadcast_to(position_cue, self.place.shape)
 
-    def step(self, senses: Senses, mode: Mode, silenced: frozenset[str]) -> Floats | None:
-        tracker, placed = self.tracker, not self._grid_names <= silenced
-        tracker.encoding = placed and self._controls.plasticity and mode in (Mode.EXPLORE, Mode.REPLAY)
-        tracker.retrieving = placed and self._controls.recurrence and mode in (Mode.EXPLORE, Mode.NAVIGATE)
-        silent = np.array([name in silenced or mode is Mode.LIFTED for name in self._vector_names])
-        grid_motion, vector_motion = (
-            np.broadcast_to(motion, self.place.shape) for motion in (senses.grid_motion, senses.vector_motion)
-        )
+    def step(self, senses: Senses, condition: Condition) -> Floats | None:
+        mode, silenced = condition.mode, condition.silenced
+        encoding = self._controls.plasticity and condition.encoding and mode in LEARNING
+        retrieving = self._controls.recurrence and mode in (Mode.EXPLORE, Mode.NAVIGATE)
+        self.loop.step(senses, "room_vector" in silenced, retrieving, encoding and mode is not Mode.REPLAY)
         self.steps += 1
-        if mode is Mode.REPLAY_ONSET:
-            self._replay = Replay(tracker, self.place, tracker.vectors)
-        elif mode is Mode.REPLAY:
-            self._replay.step(grid_motion, ~silent, vector_motion)
-            self.memory.visit(self.place)
-        else:
-            self.start(self.place + grid_motion if senses.position_cue is None else senses.position_cue)
-            tracker.update(self.place, vector_motion)
-            for index, offset in senses.objects.items():
-                tracker.discover(self.place, offset, np.arange(len(silent)) == index)
-            tracker.vectors[silent] = np.nan
-            tracker.encode(self.place)
+        tracker, placed = self.tracker, not self._grid_names <= silenced
+        tracker.encoding, tracker.retrieving = placed and encoding, placed and retrieving
+        silent = np.array([name in silenced or mode is Mode.LIFTED for name in self._vector_names])
+        if mode in (Mode.REPLAY_CUE, Mode.REPLAY_ONSET, Mode.REPLAY):
+            self._imagine(senses, condition, silent)
+        elif mode is not Mode.ROOM_REPLAY:
+            self._replay = None
+            self._walk(senses, silent)
         return self._choose_heading(senses) if mode is Mode.NAVIGATE else None
 
+    def _imagine(self, senses: Senses, condition: Condition, silent: Bools) -> None:
+        tracker = self.tracker
+        if not self._replay:
+            remote = condition.mode is Mode.REPLAY_CUE
+            self._replay = tracker.replay(False) if remote else Replay(tracker, self.place, tracker.vectors)
+        if condition.mode is Mode.REPLAY:
+            carried = (np.arange(len(silent)) == condition.carried) | (condition.carried is None)
+            grid, vector = (
+                np.broadcast_to(m, self.place.shape) for m in (senses.grid_motion, senses.vector_motion)
+            )
+            self._replay.step(grid, carried & ~silent, vector)
+            self.memory.visit(self.place)
+
+    def _walk(self, senses: Senses, silent: Bools) -> None:
+        tracker = self.tracker
+        self.start(self.place + senses.grid_motion if senses.position_cue is None else senses.position_cue)
+        tracker.update(self.place, np.broadcast_to(senses.vector_motion, self.place.shape))
+        for index, offset in senses.objects.items():
+            own = np.arange(len(silent)) == index
+            if tracker.encoding and not silent[index]:
+                moved = np.linalg.norm(self.place[index] + offset - tracker.anchors[index]) > self._tolerance
+                if moved and tracker.found[index] and self._controls.forgetting:
+                    self.memory.erase(index)
+                tracker.discover(self.place, offset, own)
+            tracker.vectors[index] = offset
+        tracker.vectors[silent] = np.nan
+        tracker.encode(self.place)
+
     def _choose_heading(self, senses: Senses) -> Floats:
-        goal = self.tracker.vectors[0]
-        if not np.isnan(goal).any():
-            return unit(goal)
-        rng, moved = stream(self._seed, "search", self.steps), np.linalg.norm(senses.grid_motion)
+        moved = np.linalg.norm(senses.grid_motion)
+        if not moved:
+            self.door = stream(self._seed, "door", self.steps).choice([FORWARD, BACK])
+        target = self.loop.target(self.door) if self._world.rooms > 1 else 0
+        if np.isfinite(self.tracker.vectors[target]).all():
+            return self._steer(self.tracker.vectors, target)
+        rng = stream(self._seed, "search", self.steps)
         self.heading = (
             rng.normal(self.heading, SEARCH_TURNING * np.sqrt(moved)) if moved else rng.uniform(0, 2 * np.pi)
         )
@@ -105,34 +141,40 @@ class AbstractAgent:
         return {}
 
     def memories(self) -> dict[str, Any]:
-        memory, found = self.memory, {}
-        for index, name in enumerate(self._objects):
+        found = {"room_vector/ahead": self.loop.stored.copy()} if self._world.rooms > 1 else {}
+        for name, index, memory, tracker in self._shelves():
             count, capacity = memory.counts[index], memory.held.shape[1]
             oldest_first = np.arange(max(count - capacity, 0), count) % capacity
             found[f"{name}/position"] = memory.places[:, index, oldest_first].T
             found[f"{name}/vector"] = memory.vectors[index, oldest_first]
+            found[f"{name}/anchor"] = tracker.anchors[index : index + tracker.found[index]]
         return found
 
     def remember(self, memories: Mapping[str, Any]) -> None:
-        memory = self.memory
-        for index, name in enumerate(self._objects):
+        self.loop.stored[:] = memories.get("room_vector/ahead", np.nan)
+        for name, index, memory, tracker in self._shelves():
             newest = slice(-memory.held.shape[1], None)
             places, vectors = memories[f"{name}/position"][newest], memories[f"{name}/vector"][newest]
             count = memory.counts[index] = len(places)
             memory.places[:, index, :count], memory.vectors[index, :count] = places.T, vectors
             memory.held[index, :count] = memory.settled[index, :count] = True
+            for anchor in memories.get(f"{name}/anchor", ()):
+                tracker.anchors[index], tracker.found[index] = anchor, True
 
-    def _parts(self) -> dict[str, Any]:
-        return {"agent": self, "tracker": self.tracker, "memory": self.memory}
+    def _shelves(self) -> Iterator[tuple[str, int, PlaneMemory, Tracker]]:
+        for room, (memory, tracker) in enumerate(zip(self.memories_by_room, self.trackers, strict=True)):
+            for index, name in enumerate(memory_names(self._world, room)):
+                yield name, index, memory, tracker
+
+    def _saved(self) -> Iterator[tuple[str, Any, str]]:
+        owners = [self, self.loop, *self.trackers, *self.memories_by_room]
+        for number, owner in enumerate(owners):
+            for name in _SAVED[type(owner).__name__]:
+                yield f"{number}.{name}", owner, name
 
     def state(self) -> dict[str, Any]:
-        return {
-            f"{part}.{name}": np.array(getattr(owner, name))
-            for part, owner in self._parts().items()
-            for name in _SAVED[part]
-        }
+        return {key: np.array(getattr(owner, name)) for key, owner, name in self._saved()}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        for part, owner in self._parts().items():
-            for name in _SAVED[part]:
-                setattr(owner, name, np.array(state[f"{part}.{name}"])[()])
+        for key, owner, name in self._saved():
+            setattr(owner, name, np.array(state[key])[()])

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from neuromodel.abstract.codes import PEAK_RATE
 from neuromodel.abstract.integrators import polar
 from neuromodel.arrays import Floats
+from neuromodel.policy.codes import PEAK_RATE
 from neuromodel.world.graph import lattice_cells
 
 

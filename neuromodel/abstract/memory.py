@@ -72,6 +72,9 @@ class PlaneMemory:
         self.held[slots], self.settled[slots] = True, False
         self.counts += members
 
+    def erase(self, member: int) -> None:
+        self.counts[member], self.held[member], self.settled[member] = 0, False, False
+
     def visit(self, places: Floats) -> Bools:
         """Note that the agent stands at ``places``. Returns which memories it can retrieve there."""
         used = slice(self.counts.max())

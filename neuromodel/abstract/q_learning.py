@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from neuromodel.abstract.codes import GAUSSIAN_WIDTH, PEAK_RATE
 from neuromodel.arrays import Bools, Floats, Ints
+from neuromodel.policy.codes import GAUSSIAN_WIDTH, PEAK_RATE
 
 DISCOUNT = 0.7
 LEARNING_RATE = 0.8

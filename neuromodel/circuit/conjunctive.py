@@ -10,12 +10,10 @@ import brian2 as b2
 import numpy as np
 
 from neuromodel.arrays import Floats
-from neuromodel.circuit import modes
-from neuromodel.circuit.modes import TUNED, each, total
+from neuromodel.circuit.grid_channels import GridChannels
 from neuromodel.circuit.neurons import Parts, all_pairs, link, rectified
 from neuromodel.circuit.sheets import Sheets
 from neuromodel.circuit.vector_cells import VectorCells, vector_lattice
-from neuromodel.torus import square_lattice, waves
 
 CELLS = f"""
 g_exc = coincidence*grid_on*vector_input + recalling*(cue*grid_on + g_recurrent) : siemens
@@ -47,16 +45,6 @@ encoded += learning
 released_at += recalling * (t - released_at)
 """
 
-# Feedforward inhibition subtracts from, and divides, what a module sends: a channel is near 1 under the bump,
-# negative elsewhere, and zero if the module is silent.
-GRID_CHANNELS = f"""
-match = ({total("readout@*phase@")}/3 - threshold*readout0) / ((0.8 - threshold)*(readout0 + 0.1*Hz)) : 1
-dgrid_input/dt = (match - grid_input) / tau : 1
-{each("readout@ : Hz (linked)")}
-{each("phase@ : 1 (constant)", TUNED)}
-sheet : integer (constant)
-"""
-
 VECTOR_CHANNELS = """
 dpooled/dt = -pooled / tau_vector : 1
 dpopulation/dt = -population / tau_feedback : 1
@@ -76,24 +64,11 @@ class ConjunctiveLayer:
         settings, memory = parts.settings.conjunctive, parts.settings.memory
         modules = parts.settings.grid.modules
         objects = len(sheets.tori) - modules
-        lattice = square_lattice(np.arange(settings.grid_side) / settings.grid_side)
-        self.row_module = np.repeat(np.arange(modules), len(lattice))
-        self.row_phase = np.tile(lattice, (modules, 1))
+        self.grid_channels = grid_channels = GridChannels("grid_channels", parts, sheets)
         vectors = vector_lattice(settings.vector_side, reach)
         self.column_sheet = modules + np.repeat(np.arange(objects), len(vectors))
         self.column_vector = np.tile(vectors, (objects, 1))
-        self.rows, self.columns = len(self.row_module), len(self.column_sheet)
-
-        grid_channels = parts.pool(
-            "grid_channels",
-            self.rows,
-            GRID_CHANNELS,
-            threshold=settings.grid_threshold,
-            tau=settings.grid_time * b2.second,
-        )
-        grid_channels.sheet = self.row_module
-        modes.assign(grid_channels, "phase", waves(self.row_phase))
-        link(grid_channels, sheets.inputs, "sheet", *modes.names("readout"))
+        self.rows, self.columns = grid_channels.size, len(self.column_sheet)
 
         self.channels = parts.pool(
             "vector_channels",
@@ -134,7 +109,6 @@ class ConjunctiveLayer:
             trace_step=memory.trace_step,
         )
         self.cells.row, self.cells.column = np.divmod(np.arange(len(self.cells)), self.columns)
-        link(self.cells, grid_channels, "row", "grid_input")
+        link(self.cells, grid_channels.pool, "row", "grid_input")
         link(self.cells, self.channels, "column", "vector_input", "competition")
-        self.grid_channels = grid_channels
-        self.objects = [grid_channels, self.channels, pooling, self.cells]
+        self.objects = [grid_channels.pool, self.channels, pooling, self.cells]

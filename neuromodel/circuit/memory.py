@@ -32,7 +32,8 @@ class Memory:
         settings = parts.settings.memory
         columns = np.arange(layer.columns, dtype=np.int32)
         # Rows to which each row projects; every column repeats this pattern.
-        partners = np.nonzero(layer.row_module[:, None] != layer.row_module)[1].reshape(layer.rows, -1)
+        module = layer.grid_channels.module
+        partners = np.nonzero(module[:, None] != module)[1].reshape(layer.rows, -1)
         targets = partners[:, None, :].astype(np.int32) * layer.columns + columns[:, None]
         cells = np.arange(len(layer.cells), dtype=np.int32)
         self.synapses = parts.synapses(

@@ -1,4 +1,7 @@
-"""The policy: a ring of motor cells, each excited by the goal-vector cells that point its way."""
+"""A ring of motor cells, and the policy for open ground: each is excited by the vector cells that point its
+way."""
+
+from collections.abc import Sequence
 
 import brian2 as b2
 import numpy as np
@@ -14,12 +17,14 @@ dg_inh/dt = -g_inh / tau_synapse : siemens
 dmuscle/dt = -muscle / tau_muscle : 1
 """
 
+STEER = "g_towards_post += chosen*weight*clip(w, 0, 1); g_inh_post += chosen*weight*clip(-w, 0, 1)"
+
 # Weights grow with a vector's length up to about this many metres, so that short vectors interpolate.
 FULL_LENGTH = 0.15
 
 
 class Motor:
-    def __init__(self, parts: Parts, vector_cells: VectorCells) -> None:
+    def __init__(self, parts: Parts) -> None:
         settings = parts.settings.motor
         headings = np.arange(settings.size) * 2 * np.pi / settings.size
         self.directions = np.column_stack([np.cos(headings), np.sin(headings)])
@@ -33,19 +38,7 @@ class Motor:
             tau_synapse=settings.synapse_time * b2.second,
             tau_muscle=settings.muscle_time * b2.second,
         )
-        # The goal is the first object, so its cells come first.
-        policy = parts.synapses(
-            "policy",
-            vector_cells.cells,
-            self.cells,
-            *all_pairs(vector_cells.size, settings.size),
-            model="w : 1 (constant)",
-            on_pre="g_towards_post += weight*clip(w, 0, 1); g_inh_post += weight*clip(-w, 0, 1)",
-            namespace={"weight": settings.weight * parts.g_leak},
-        )
-        lengths = np.linalg.norm(vector_cells.vectors, axis=1, keepdims=True)
-        policy.w = (vector_cells.vectors / np.hypot(lengths, FULL_LENGTH) @ self.directions.T).ravel()
-        self.objects = [self.cells, policy]
+        self.objects = [self.cells]
         self._muscle = array(self.cells, "muscle")
 
     def heading(self) -> Floats | None:
@@ -53,3 +46,33 @@ class Motor:
         pull = self._muscle @ self.directions
         length = np.hypot(*pull)
         return pull / length if length > 1e-3 else None
+
+
+def straight_route(
+    parts: Parts,
+    vector_cells: VectorCells,
+    motor: Motor,
+    targets: Sequence[int] = (0,),
+    choice: b2.NeuronGroup | None = None,
+) -> b2.Synapses:
+    """From the cells of each target object. With several, the cells of ``choice`` gate one each."""
+    sources, cells = all_pairs(vector_cells.size, len(motor.cells))
+    synapses = parts.synapses(
+        "policy",
+        vector_cells.cells,
+        motor.cells,
+        np.add.outer(np.multiply(targets, vector_cells.size), sources).ravel(),
+        np.tile(cells, len(targets)),
+        model="w : 1 (constant)"
+        + "\nchosen : 1 (linked)\noption : integer (constant)" * (choice is not None),
+        on_pre=STEER,
+        namespace={"weight": parts.settings.motor.weight * parts.g_leak}
+        | ({"chosen": 1} if choice is None else {}),
+    )
+    lengths = np.linalg.norm(vector_cells.vectors, axis=1, keepdims=True)
+    weights = vector_cells.vectors / np.hypot(lengths, FULL_LENGTH) @ motor.directions.T
+    synapses.w = np.tile(weights.ravel(), len(targets))
+    if choice is not None:
+        synapses.option = np.repeat(np.arange(len(targets)), len(sources))
+        synapses.variables.add_reference("chosen", choice, index="option")
+    return synapses

@@ -25,7 +25,8 @@ def describe(circuit: Circuit, objects: Sequence[str]) -> list[Members]:
     modules = len(sheets.tori) - len(objects)
     found = []
 
-    def add(name: str, kind: str, group: b2.NeuronGroup, mask: Any, **columns: Any) -> None:
+    def add(name: str, kind: str, group: b2.NeuronGroup, mask: Any = True, **columns: Any) -> None:
+        mask = np.broadcast_to(mask, len(group))
         size = int(mask.sum())
         cells = {"id": np.arange(size, dtype=np.int32), **columns}
         ids = np.where(mask, np.cumsum(mask) - 1, -1).astype(np.int32)
@@ -42,6 +43,7 @@ def describe(circuit: Circuit, objects: Sequence[str]) -> list[Members]:
             direction=sheets.directions,
             spacing=np.full(sheets.size, torus.period),
             orientation=np.full(sheets.size, torus.angle),
+            **({"module": np.full(sheets.size, index)} if index < modules else {}),
         )
     for sheet, name in enumerate(objects, modules):
         cells = circuit.vector_cells.cells
@@ -60,11 +62,29 @@ def describe(circuit: Circuit, objects: Sequence[str]) -> list[Members]:
             "conjunctive",
             layer.cells,
             mask,
-            module=layer.row_module[rows],
-            phase=layer.row_phase[rows],
+            module=layer.grid_channels.module[rows],
+            phase=layer.grid_channels.phase[rows],
             channel_vector=layer.column_vector[columns],
         )
         add(f"{name}_recall", "recall", circuit.memory.cells, own, channel_vector=layer.column_vector[own])
-    motor = circuit.motor
-    add("motor", "motor", motor.cells, np.ones(len(motor.cells), bool), direction=motor.directions)
+        for kind, group in (("anchor", circuit.anchors.cells), ("novelty", circuit.anchors.novelty)):
+            add(f"{name}_{kind}", kind, group, np.arange(len(objects)) == sheet - modules)
+    place = circuit.place
+    rows, channels = place.cells.row[:], place.channels
+    add("sensory", "sensory", place.sensory)
+    add(
+        "place",
+        "place",
+        place.cells,
+        module=channels.module[rows],
+        phase=channels.phase[rows],
+        feature=place.cells.column[:],
+    )
+    if rooms := circuit.rooms:
+        for ring, name in enumerate(("room", "room_vector")):
+            add(name, "ring", rooms.cells, rooms.cells.ring[:] == ring, room=rooms.preferred)
+        add("choice", "choice", rooms.choice)
+    if circuit.route:
+        add("policy", "policy", circuit.route.cells, layer=circuit.route.layer)
+    add("motor", "motor", circuit.motor.cells, direction=circuit.motor.directions)
     return found

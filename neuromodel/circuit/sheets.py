@@ -56,7 +56,7 @@ INPUTS = f"""
 ignition = clip(2*excited + slow0/sustaining_rate + recalled0 - 1, 0, 1) : 1
 rhythm = 1 - theta_depth*theta_on*cos(2*pi*theta*(t - theta_start)) : 1
 tonic = enabled * ignition * rhythm
-    * (replaying*replay_drive + (1 - replaying)*drive) : siemens (constant over dt)
+    * (replaying*carried*replay_drive + (1 - replaying)*drive) : siemens (constant over dt)
 tonic_x = tonic * push_x : siemens (constant over dt)
 tonic_y = tonic * push_y : siemens (constant over dt)
 
@@ -76,6 +76,7 @@ push_x : 1
 push_y : 1
 enabled : 1
 excited : 1
+carried : 1
 recall_pull : Hz (shared)
 wiping : Hz (shared)
 replaying : 1 (shared)
@@ -171,6 +172,7 @@ class Sheets:
             tau_recalled=parts.settings.memory.output_time * b2.second,
             **shared,
         )
+        inputs.carried = 1
         periods = np.array([torus.period for torus in self.tori])
         inputs.tau_slow_ = np.minimum(SLOW_STRIDE * periods / settings.design_speed, LONGEST_SLOW)
         inputs.tau_fast_ = np.minimum(FAST_STRIDE * periods / settings.replay_design_speed, LONGEST_FAST)
@@ -231,6 +233,11 @@ class Sheets:
 
     def get(self, name: str) -> Floats:
         return self._live[name]
+
+    def clear(self, sheet: int) -> None:
+        """Make a sheet forget its bump at once."""
+        for name in (*modes.names("slow"), *modes.names("recalled")):
+            array(self.inputs, name)[sheet] = 0
 
     def push(self, pushes: Floats) -> None:
         """Favour the cells that prefer one direction, by one vector for each sheet."""

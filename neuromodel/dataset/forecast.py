@@ -8,17 +8,33 @@ import numpy as np
 
 from neuromodel.dataset.selection import SHEETS, recorded_cells, traced_cells
 from neuromodel.errors import NeuromodelError
-from neuromodel.experiment.phases import BOUT, LIFT, SETTLE
+from neuromodel.experiment.moves import CUE_STEPS, LIFT, SETTLE
+from neuromodel.experiment.phases import BOUT
+from neuromodel.experiment.planning import IMAGINED_STEP
+from neuromodel.experiment.populations import expected_populations
 from neuromodel.experiment.scene import Scene
 from neuromodel.limits import check_memory, size
-from neuromodel.recording import Population
-from neuromodel.settings.experiment import Experiment
-from neuromodel.settings.phases import Explore, Probe, Replay, Rest
+from neuromodel.settings.phases import Cross, Probe, Replay, Rest, RoomReplay, Survey
 
 # Measured on the default circuit, and rounded up.
-CELL_RATES = {"grid": 4.0, "attractor": 4.0, "motor": 30.0}
+CELL_RATES = {
+    "grid": 4.0,
+    "attractor": 4.0,
+    "motor": 30.0,
+    "anchor": 5.0,
+    "novelty": 0.1,
+    "choice": 30.0,
+    "policy": 20.0,
+}
 """Spikes a second from each cell."""
-POPULATION_RATES = {"vector": 900.0, "conjunctive": 7000.0, "recall": 80.0}
+POPULATION_RATES = {
+    "vector": 900.0,
+    "conjunctive": 7000.0,
+    "recall": 80.0,
+    "sensory": 200.0,
+    "place": 400.0,
+    "ring": 1500.0,
+}
 """Spikes a second from a whole population, whose activity is held level by inhibition."""
 REPLAY_GAIN = 5.0
 SPIKE_BYTES = {"grid": 3.1, "attractor": 3.1, "motor": 2.3, "vector": 1.8, "conjunctive": 1.1, "recall": 2.6}
@@ -57,13 +73,15 @@ class Forecast:
             )
 
 
-def forecast(experiment: Experiment, scene: Scene) -> Forecast:
-    duration, replaying, bouts = _durations(experiment, scene)
-    record, circuit, objects = experiment.record, experiment.circuit, len(scene.objects)
+def forecast(scene: Scene) -> Forecast:
+    experiment = scene.experiment
+    duration, replaying, bouts = _durations(scene)
+    record, circuit, objects = experiment.record, experiment.circuit, len(experiment.world.objects)
     populations = expected_populations(experiment)
     recorded = recorded_cells(experiment, populations)
     copies = 1.0 + bool(experiment.memory_from)
     copies += min(duration / record.snapshot_interval, bouts) + 1 if record.snapshot_interval else 0
+    copies *= experiment.world.rooms
     file = 1e5 + POSITION_BYTES * len(scene.route.times)
     if experiment.agent == "abstract":
         steps = duration / experiment.abstract.tick + 100 * replaying
@@ -78,7 +96,7 @@ def forecast(experiment: Experiment, scene: Scene) -> Forecast:
     )
     pooling = objects * circuit.vector.side**2 * (circuit.conjunctive.vector_side**2 + circuit.motor.size) / 4
     flow = sum(
-        SPIKE_BYTES[p.kind]
+        SPIKE_BYTES.get(p.kind, 2.5)
         * len(p.cells["id"])
         * (CELL_RATES.get(p.kind) or POPULATION_RATES[p.kind] / p.size)
         for p in recorded
@@ -94,39 +112,24 @@ def forecast(experiment: Experiment, scene: Scene) -> Forecast:
     return Forecast(duration, file, BASE_MEMORY + SYNAPSE_MEMORY * synapses, seconds)
 
 
-def expected_populations(experiment: Experiment) -> list[Population]:
-    """The circuit's populations, without building it."""
-    if experiment.agent == "abstract":
-        return []
-    circuit = experiment.circuit
-    sheet, columns = 4 * circuit.sheets.side**2, circuit.conjunctive.vector_side**2
-    each_object = {
-        "attractor": sheet,
-        "vector": circuit.vector.side**2,
-        "conjunctive": circuit.grid.modules * circuit.conjunctive.grid_side**2 * columns,
-        "recall": columns,
-    }
-    found = [(f"grid_{module}", "grid", sheet) for module in range(circuit.grid.modules)]
-    found += [(f"{name}_{k}", k, n) for name in experiment.world.object_names for k, n in each_object.items()]
-    found.append(("motor", "motor", circuit.motor.size))
-    return [Population(name, kind, count, {"id": np.arange(count)}) for name, kind, count in found]
-
-
-def _durations(experiment: Experiment, scene: Scene) -> tuple[float, float, float]:
+def _durations(scene: Scene) -> tuple[float, float, float]:
     """Seconds in all, seconds of replay, and the number of bouts."""
-    total = replaying = route = bouts = 0.0
-    for phase in experiment.phases:
-        if isinstance(phase, Explore):
-            start, (route, found) = route, scene.exploration_end(phase, route)
-            count, each = (route - start + found * phase.linger) / BOUT, BOUT
+    total = replaying = bouts = 0.0
+    for phase, act in zip(scene.experiment.phases, scene.acts, strict=True):
+        count, each = (act.end - act.begin + act.linger) / BOUT, BOUT
+        if isinstance(phase, Cross):
+            count += (LIFT + SETTLE + phase.linger) / BOUT
         elif isinstance(phase, Rest):
-            count, each = phase.time / BOUT, BOUT
+            count = phase.time / BOUT
         elif isinstance(phase, Replay):
-            event = phase.onset + (phase.shortest + phase.longest) / 2
+            event = phase.onset + ((phase.shortest or 0) + (phase.longest or 0)) / 2
+            event += CUE_STEPS * IMAGINED_STEP * (phase.start == "object")
             count, each = phase.count, event + phase.interval
             replaying += count * event
-        else:
+        elif isinstance(phase, RoomReplay):
+            count, each = phase.count, 1 + phase.interval
+        elif isinstance(phase, Probe | Survey):
             count = phase.count if isinstance(phase, Probe) else len(scene.arena.lattice(phase.spacing))
-            each = LIFT + SETTLE + phase.time
+            each = LIFT + SETTLE + (phase.time or 0)
         total, bouts = total + count * each, bouts + np.ceil(count)
     return total, replaying, bouts

@@ -11,13 +11,16 @@ from typing import Any
 
 import h5py
 import numpy as np
+from numpy.typing import ArrayLike
 
 from neuromodel.arrays import Floats, Ints
 from neuromodel.dataset.layout import FORMAT, FORMAT_VERSION, work_folder
 from neuromodel.errors import NeuromodelError, suggest
 from neuromodel.files import check_readable
 from neuromodel.recording import Population, Spikes
+from neuromodel.settings.world import World
 from neuromodel.world.arena import Arena
+from neuromodel.world.layout import Layout
 from neuromodel.world.trajectory import Trajectory
 
 INCOMPLETE = (
@@ -71,6 +74,46 @@ class Run:
     @cached_property
     def imagined(self) -> Trajectory:
         return Trajectory(**self.arrays("truth", times="replay_time", positions="replay_position"))
+
+    @cached_property
+    def world(self) -> World:
+        return World.model_validate(self.settings["world"])
+
+    @cached_property
+    def _placements(self) -> dict[str, Any]:
+        return self.arrays("world/objects", time="time", room="room", id="id", position="position")
+
+    def layout(self, time: float = 0.0) -> Layout:
+        """Where the objects and walls are at a time."""
+        positions = np.full((self.world.rooms, len(self.world.objects), 2), np.nan)
+        for when, room, index, position in zip(*self._placements.values(), strict=True):
+            if when <= time:
+                positions[room, index] = position
+        return Layout(Arena(self.arena.low, self.arena.high), positions, self.world.wall_ends)
+
+    @cached_property
+    def _rooms(self) -> Ints:
+        return self.arrays("behaviour", room="room")["room"]
+
+    def room(self, times: ArrayLike) -> Ints:
+        """The room that the agent is in at each time."""
+        if self.world.rooms == 1:
+            return np.zeros(np.shape(times), int)
+        return self._rooms[np.maximum(np.searchsorted(self.behaviour.times, np.add(times, 1e-9)) - 1, 0)]
+
+    def object_position(self, name: str, times: Floats) -> Floats:
+        """Where an object is at each time, in the agent's room; NaN while it is not there."""
+        rows, rooms = self._placements, self.room(times)
+        positions = np.full((len(times), 2), np.nan)
+        for row in np.flatnonzero(rows["id"] == self.world.object_names.index(name)):
+            positions[(times >= rows["time"][row]) & (rooms == rows["room"][row])] = rows["position"][row]
+        return positions
+
+    def replays(self, name: str = "goal") -> Floats:
+        """The start and stop of the replays that carried an object's vector, or were free to."""
+        events = self.epochs("replay")
+        carried = self.arrays("truth/replays").get("object", np.full(len(events), -1))
+        return events[np.isin(carried, [-1, self.world.object_names.index(name)])]
 
     def epochs(self, label: str | None = None) -> Floats:
         """The start and stop of each epoch with this label, or of all in the order of ``labels``: (n, 2)."""

@@ -17,16 +17,18 @@ from neuromodel.dataset.layout import FORMAT, FORMAT_VERSION, UNIT_OF
 from neuromodel.dataset.selection import recorded_cells, traced_cells
 from neuromodel.experiment.agent import Agent
 from neuromodel.settings.loading import to_toml
+from neuromodel.settings.phases import Follow
 from neuromodel.world.trajectory import Trajectory
 
 LIBRARIES = ("neuromodel", "brian2", "numpy", "scipy", "h5py")
+TEXT_COLUMNS = ("epochs/label", "world/objects/name", "world/objects/kind")
 REPLAY_COLUMNS = ("start", "stop", "length")
 
 
 class RunWriter:
     def __init__(self, journal: Journal, inputs: Inputs, agent: Agent) -> None:
         self._journal, self._inputs, self._agent = journal, inputs, agent
-        experiment = inputs.experiment
+        experiment = inputs.scene.experiment
         self._populations = recorded_cells(experiment, agent.populations)
         self._recorded = {p.name: np.isin(np.arange(p.size), p.cells["id"]) for p in self._populations}
         self._traced = traced_cells(experiment, agent.populations)
@@ -35,23 +37,22 @@ class RunWriter:
 
     def begin(self) -> None:
         """Write what is known before the first step, and open the arrays that may stay empty."""
-        scene, numbers, points = self._inputs.scene, np.zeros(0), np.zeros((0, 2))
-        count = len(scene.objects)
+        scene, numbers, ids, points = self._inputs.scene, np.zeros(0), np.zeros(0, int), np.zeros((0, 2))
         self._put("world", bounds=[scene.arena.low, scene.arena.high], walls=scene.arena.walls)
-        self._put("world", goal=scene.objects[0])
-        self._put("world/objects", time=np.zeros(count), id=np.arange(count), position=scene.objects)
-        self._put("world/objects", room=np.zeros(count, int))
+        self._put("world", goal=scene.goal)
+        self._put("world/objects", time=numbers, id=ids, room=ids, position=points)
+        self._put("world/scenery", position=scene.scenery.centres)
+        for number, (phase, act) in enumerate(zip(scene.experiment.phases, scene.acts, strict=True)):
+            if isinstance(phase, Follow) and phase.file and act.path:
+                self._put(f"input/followed/{number}", time=act.path.times, position=act.path.positions)
         self._put("input/trajectory", time=scene.route.times, position=scene.route.positions)
         self._put("input/memory", **self._inputs.memories)
         self._put("truth", replay_time=numbers, replay_position=points, replay_vector_position=points)
-        self._put("truth/replays", **dict.fromkeys(REPLAY_COLUMNS, numbers))
+        self._put("truth/replays", **dict.fromkeys(REPLAY_COLUMNS, numbers), object=ids)
         for population in self._populations:
             group = f"populations/{population.name}"
             self._put(f"{group}/cells", **population.cells)
             self._put(group, spike_times=numbers, spike_cells=np.zeros(0, np.int32))
-            if population.kind == "grid":
-                module = int(population.name.rpartition("_")[2])
-                self._put(f"{group}/cells", module=np.full(len(population.cells["id"]), module))
         for name, cells in self._traced.items():
             self._put(f"traces/{name}", cells=cells)
 
@@ -68,7 +69,7 @@ class RunWriter:
         if len(times := rows.get("truth/replay_time", ())) > 1:
             length = Trajectory(times, rows["truth/replay_position"]).length
             self._put("truth/replays", start=times[:1], stop=times[-1:], length=[length])
-        if interval := self._inputs.experiment.record.snapshot_interval:
+        if interval := self._inputs.scene.experiment.record.snapshot_interval:
             self._snapshot(rows.get("behaviour/time", []), interval)
 
     def finish(self, path: Path, epochs: Sequence[tuple[float, float, str]]) -> None:
@@ -80,7 +81,7 @@ class RunWriter:
             self._fill(file, [label for _, _, label in epochs])
 
     def _fill(self, file: h5py.File, labels: Sequence[str]) -> None:
-        experiment = self._inputs.experiment
+        experiment = self._inputs.scene.experiment
         versions = [f"{name} {installed(name)}" for name in LIBRARIES]
         file.attrs.update(
             format=FORMAT,
@@ -94,8 +95,8 @@ class RunWriter:
             versions=", ".join([*versions, f"python {python_version()}"]),
         )
         self._journal.copy_to(file)
-        kinds = ["goal"] + ["landmark"] * len(experiment.world.landmarks)
-        for name, words in {"epochs/label": labels, "world/objects/kind": kinds}.items():
+        objects = np.array(list(experiment.world.objects.items()))[file["world/objects/id"][:]].T.tolist()
+        for name, words in zip(TEXT_COLUMNS, [labels, *objects], strict=True):
             file[name] = np.array(words, h5py.string_dtype())
         for population in self._populations:
             file[f"populations/{population.name}"].attrs.update(size=population.size, kind=population.kind)

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from neuromodel.arrays import Floats, Ints
 from neuromodel.progress import Progress
 from neuromodel.recording import Population
+from neuromodel.settings.world import World
 
 
 class Mode(Enum):
@@ -21,10 +22,29 @@ class Mode(Enum):
     """Still, neither learning nor recalling."""
     LIFTED = auto()
     """In the experimenter's hand, where it loses its bearings."""
+    REPLAY_CUE = auto()
+    """A remote replay is being moved to its object, by the zero vector and what that recalls."""
     REPLAY_ONSET = auto()
-    """A replay has begun from where the animal is, but does not move or learn yet."""
+    """A replay stands at its start, and does not move or learn yet."""
     REPLAY = auto()
     """Imagining motion, and learning from it."""
+    ROOM_REPLAY = auto()
+    """Imagining going from room to room, and learning from it."""
+
+
+@dataclass(frozen=True)
+class Condition:
+    """What the protocol imposes on the agent."""
+
+    mode: Mode
+    silenced: frozenset[str] = frozenset()
+    """Populations held silent, and so cleared."""
+    lesions: frozenset[tuple[str, float]] = frozenset()
+    """Populations of which only a share is silent."""
+    encoding: bool = True
+    """Whether objects may be encoded."""
+    carried: int | None = None
+    """The one object whose vector a replay carries. With None, any that is active."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +60,22 @@ class Senses:
     """A weak hint of position, absent in replay."""
     objects: Mapping[int, Floats] = field(default_factory=dict)
     """For each object within sensing range, its position minus the animal's. The goal is object 0."""
+    scenery: Floats | None = None
+    """How plainly each feature of the surroundings is seen, absent in replay."""
+    room: int | None = None
+    """Which room this looks like, absent in replay."""
+    room_motion: float = 0.0
+    """Progress through a door, felt or imagined, in rooms forward."""
+
+
+def memory_names(world: World, room: int) -> list[str]:
+    """The name under which an agent hands over what it knows of each object in a room."""
+    return [f"room{room}_{name}" if world.rooms > 1 else name for name in world.objects]
 
 
 class Agent(Protocol):
-    """Built from an ``Experiment`` and the arena's size; it may read the controls and its own settings."""
+    """Built from an ``Experiment`` and the arena's size. It may read the controls, its own settings, and
+    which objects there can be, but not where any is."""
 
     tick: float
     """Seconds of behaviour in one step. An imagined step is always 10 ms of replay."""
@@ -59,11 +91,8 @@ class Agent(Protocol):
     def start(self, position_cue: Floats) -> None:
         """Take bearings before the clock starts."""
 
-    def step(self, senses: Senses, mode: Mode, silenced: frozenset[str]) -> Floats | None:
-        """Take in one step, with the named populations held silent, and so cleared.
-
-        When navigating, return a unit heading, or None to stand still.
-        """
+    def step(self, senses: Senses, condition: Condition) -> Floats | None:
+        """Take in one step. When navigating, return a unit heading, or None to stand still."""
 
     def take_spikes(self) -> dict[str, tuple[Floats, Ints]]:
         """For each population, the times and cell ids of its spikes since the last call."""

@@ -9,6 +9,7 @@ from neuromodel.errors import NeuromodelError, suggest
 from neuromodel.experiment.agent import Agent
 from neuromodel.experiment.phases import bouts
 from neuromodel.experiment.planning import find_planner
+from neuromodel.experiment.populations import expected_populations
 from neuromodel.experiment.scene import Scene
 from neuromodel.experiment.stage import Situation, Stage
 from neuromodel.progress import Progress, silent
@@ -19,24 +20,29 @@ from neuromodel.settings.phases import Replay
 
 def check_names(experiment: Experiment) -> None:
     """Refuse an unknown planner or population before anything is built."""
+    known = [population.name for population in expected_populations(experiment)]
+    known = known or [*experiment.attractor_names, *["room_vector"] * (experiment.world.rooms > 1)]
     for phase in experiment.phases:
         if isinstance(phase, Replay):
             find_planner(phase.planner)
-        for name in set(phase.silence) - set(known := experiment.attractor_names):
+        if phase.silence_share < 1 and experiment.agent == "abstract":
+            raise NeuromodelError("'silence_share' needs cells, which the abstract agent does not have.")
+        for name in set(phase.silence) - set(known):
             raise NeuromodelError(
                 f"'{phase.kind}.silence' names '{name}', which is unknown. {suggest(name, known)}"
             )
 
 
 class Driver:
-    def __init__(self, experiment: Experiment, scene: Scene, agent: Agent) -> None:
-        self.stage = Stage(experiment, scene, agent)
+    def __init__(self, scene: Scene, agent: Agent) -> None:
+        self.stage = Stage(scene, agent)
 
     def run(self, progress: Progress = silent) -> Iterator[dict[str, Any]]:
         """Go on from the present state, yielding what each bout adds to each of the dataset's arrays."""
         stage, now, agent = self.stage, self.stage.now, self.stage.agent
         if now.steps == 0:
             agent.start(now.position)
+            stage.log_objects(stage.scene.layout)
             stage.log_position()
             yield stage.take_log()
         while now.phase < len(stage.experiment.phases):

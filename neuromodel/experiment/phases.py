@@ -4,25 +4,38 @@ A phase is a series of bouts: a stretch of walking, one replay, one probe. Each 
 stream and depends only on the stage, so a run can be saved and taken up again between any two.
 """
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import singledispatch
 
 import numpy as np
 
-from neuromodel.arrays import Floats
+from neuromodel.experiment import moves
 from neuromodel.experiment.agent import Mode
+from neuromodel.experiment.moves import carry, pass_door, stand
 from neuromodel.experiment.planning import IMAGINED_STEP, find_planner, plan_replay
 from neuromodel.experiment.stage import Stage
 from neuromodel.planners.momentum import momentum
-from neuromodel.seeds import stream
-from neuromodel.settings.phases import Explore, Phase, Probe, Replay, Rest, Survey
+from neuromodel.settings.phases import (
+    Change,
+    Cross,
+    Explore,
+    Follow,
+    Phase,
+    Probe,
+    Replay,
+    Rest,
+    RoomReplay,
+    Survey,
+)
+from neuromodel.world.layout import BACK, FORWARD
 from neuromodel.world.trajectory import Trajectory
 
 BOUT = 2.0
 """Seconds of exploration or rest in one bout."""
-LIFT, SETTLE = 0.15, 0.85
-"""Seconds in the experimenter's hand, and then standing at the new place, before the agent is let go."""
+STALL, HEADWAY = 0.8, 0.25
+"""An escape ends when so many seconds of walking have taken the agent less than this share as far."""
 
 
 @dataclass(frozen=True)
@@ -38,76 +51,125 @@ def bouts(phase: Phase, stage: Stage) -> Bouts:
 
 
 @bouts.register
-def _explore(phase: Explore, stage: Stage) -> Bouts:
-    begin = stage.now.route_time
-    end, found = stage.scene.exploration_end(phase, begin)
-    times = np.minimum(begin + stage.agent.tick * np.arange(stage.steps_in(end - begin) + 1), end)
-    route, size = stage.scene.route.at(times), stage.steps_in(BOUT)
+def _led(phase: Explore | Follow | Cross, stage: Stage) -> Bouts:
+    act, size = stage.act, stage.steps_in(BOUT)
+    assert act.path
+    times = act.begin + stage.agent.tick * np.arange(stage.steps_in(act.end - act.begin) + 1)
+    route = act.path.at(np.minimum(times, act.end))
     count = max(1, -(-(len(route) - 1) // size))
 
     def run(bout: int) -> None:
-        if bout == 0 and not np.allclose(stage.now.position, route[0]):
-            _carry(stage, route[0])
+        if bout == 0 and (stage.now.room != act.room or np.hypot(*(stage.now.position - route[0])) > 0.01):
+            carry(stage, act.room, route[0])
         start = stage.time
         for point in route[1 + bout * size :][:size]:
             stage.walk(Mode.EXPLORE, point)
         stage.epoch("explore", start)
         if bout == count - 1:
-            stage.now.route_time = end
-            _stand(stage, Mode.EXPLORE, stage.steps_in(phase.linger * found))
+            stand(stage, Mode.EXPLORE, stage.steps_in(act.linger))
+        if bout == count - 1 and isinstance(phase, Cross):
+            start = stage.time
+            pass_door(stage, FORWARD if phase.door == "forward" else BACK)
+            stage.epoch("carry", start)
+            stand(stage, Mode.EXPLORE, stage.steps_in(phase.linger))
 
     return Bouts("Exploring", count, run)
+
+
+@bouts.register
+def _change(phase: Change, stage: Stage) -> Bouts:
+    before = stage.scene.acts[stage.now.phase - 1].layout if stage.now.phase else stage.scene.layout
+    return Bouts("Changing", 1, lambda _: stage.log_objects(stage.act.layout, before.positions))
 
 
 @bouts.register
 def _rest(phase: Rest, stage: Stage) -> Bouts:
     steps, size = stage.steps_in(phase.time), stage.steps_in(BOUT)
     return Bouts(
-        "Resting", -(-steps // size), lambda bout: _stand(stage, Mode.REST, min(size, steps - bout * size))
+        "Resting", -(-steps // size), lambda bout: stand(stage, Mode.REST, min(size, steps - bout * size))
     )
 
 
 @bouts.register
 def _replay(phase: Replay, stage: Stage) -> Bouts:
-    planner, controls = find_planner(phase.planner), stage.experiment.controls
-    walked = stage.scene.walked(0, stage.now.route_time)
+    planner, controls, world = find_planner(phase.planner), stage.experiment.controls, stage.experiment.world
+    walked, remote = stage.scene.walked(stage.now.phase), phase.start == "object"
+    cue, onset = moves.CUE_STEPS * remote, round(phase.onset / IMAGINED_STEP)
+    contact = stage.experiment.circuit.anchors.contact
+    assert phase.shortest and phase.longest
+    durations = phase.shortest, phase.longest
 
     def run(bout: int) -> None:
-        steps = round(stage.rng.uniform(phase.shortest, phase.longest) / IMAGINED_STEP)
-        again = phase.repeat and bout > 0
-        path = stage.now.replayed[-1] if again else plan_replay(planner, stage, walked, steps, phase.speed)
-        vector_path = path
-        onset = round(phase.onset / IMAGINED_STEP)
-        if controls.scramble:
-            vector_path = plan_replay(momentum, stage, walked, len(path) - 1, phase.speed)
-        stage.now.replayed.append(path)
-        if controls.replay:
-            _imagine(stage, onset, path, vector_path)
+        now = stage.now
+        nearest = np.linalg.norm(now.seen[now.room] - now.seen_from[now.room], axis=1)
+        found = np.flatnonzero(nearest < (contact if remote else np.inf)).tolist()
+        turns = world.ids(phase.objects) or found
+        carried = turns[bout % len(turns)] if turns else None
+        start = now.seen_from[now.room, carried] if remote else now.position
+        steps = round(stage.rng.uniform(*durations) / IMAGINED_STEP)
+        round_ = max(len(turns), 1)
+        if phase.repeat and bout >= round_:
+            path = now.replayed[-round_][2]
+        elif bout % round_ and not remote:
+            path = now.replayed[-1][2]  # A wall is known only where both its ends are.
         else:
-            _stand(stage, Mode.REST, onset + len(path) - 1)
-        _stand(stage, Mode.REST, stage.steps_in(phase.interval))
+            path = plan_replay(planner, stage, carried, start, walked, steps, phase.speed)
+        vector_path = path
+        if controls.scramble:
+            vector_path = plan_replay(momentum, stage, carried, start, walked, len(path) - 1, phase.speed)
+        now.replayed.append((now.room, -1 if carried is None else carried, path))
+        if controls.replay:
+            moves.imagine(stage, carried, cue, onset, path, vector_path)
+        else:
+            stand(stage, Mode.REST, cue + onset + len(path) - 1)
+        stand(stage, Mode.REST, stage.steps_in(phase.interval))
+
+    def run_in_room(bout: int) -> None:
+        if stage.now.room != stage.act.room:  # A probe has taken it elsewhere.
+            carry(stage, stage.act.room, walked[-1])
+        run(bout)
+
+    return Bouts("Replaying", phase.count, run_in_room)
+
+
+@bouts.register
+def _room_replay(phase: RoomReplay, stage: Stage) -> Bouts:
+    controls, rooms = stage.experiment.controls, stage.experiment.world.rooms
+
+    def run(bout: int) -> None:
+        if controls.replay and controls.room_replay:
+            moves.imagine_loop(stage)
+        else:
+            stand(stage, Mode.REST, rooms * (moves.door_steps(rooms) + moves.ROOM_STEPS))
+        stand(stage, Mode.REST, stage.steps_in(phase.interval))
 
     return Bouts("Replaying", phase.count, run)
 
 
 @bouts.register
 def _probe(phase: Probe, stage: Stage) -> Bouts:
-    rng = stream(stage.experiment.seed, "probe starts", stage.now.phase)
-    starts = stage.scene.probe_starts(phase, stage.now.route_time, rng)
-    stride = phase.speed * stage.agent.tick
+    act, stride = stage.act, phase.speed * stage.agent.tick
+    objects = act.layout.positions.shape[1]
+    doors = {objects + door: door for door in (FORWARD, BACK) if act.layout.rooms > 1}
 
     def run(bout: int) -> None:
-        _carry(stage, starts[bout])
+        if not phase.escape:
+            carry(stage, act.start_rooms[bout], act.starts[bout])
         start, heading = stage.time, None
-        for _ in range(stage.steps_in(phase.time)):
-            arrived = stage.senses_goal()
-            to = (
-                None
-                if arrived or heading is None
-                else stage.scene.arena.move(stage.now.position, stride * heading)
-            )
+        recent = deque([stage.now.position], stage.steps_in(STALL) + 1)
+        near = stage.objects_in_range()
+        for _ in range(stage.steps_in(phase.time or 0)):
+            was_near, near = near, stage.objects_in_range()
+            for door in doors.keys() & near.keys() - was_near.keys():
+                pass_door(stage, doors[door])
+                near, heading = stage.objects_in_range(), None
+                break
+            arrived = 0 in near and not phase.hide_objects
+            to = None if arrived or heading is None else act.layout.move(stage.now.position, stride * heading)
             heading = stage.walk(Mode.NAVIGATE, to)
-            if arrived:
+            recent.append(stage.now.position)
+            stalled = phase.escape and len(recent) == recent.maxlen
+            if arrived or (stalled and np.hypot(*(recent[-1] - recent[0])) < HEADWAY * phase.speed * STALL):
                 break
         stage.epoch("probe", start, join=False)
 
@@ -118,48 +180,12 @@ def _probe(phase: Probe, stage: Stage) -> Bouts:
 def _survey(phase: Survey, stage: Stage) -> Bouts:
     places = stage.scene.arena.lattice(phase.spacing)
     if phase.along_replay:
-        path = stage.now.replayed[-1]
+        path = stage.now.replayed[-1][2] if stage.now.replayed else places[:1]
         travelled = np.cumsum(np.linalg.norm(np.diff(path, axis=0, prepend=path[:1]), axis=1))
         places = Trajectory(travelled, path).at(np.arange(phase.spacing, travelled[-1], phase.spacing))
 
     def run(bout: int) -> None:
-        _carry(stage, places[bout])
-        _stand(stage, Mode.NAVIGATE, stage.steps_in(phase.time), "survey")
+        carry(stage, stage.act.room, places[bout])
+        stand(stage, Mode.NAVIGATE, stage.steps_in(phase.time), "survey")
 
     return Bouts("Surveying", len(places), run)
-
-
-def _stand(stage: Stage, mode: Mode, steps: int, label: str = "rest") -> None:
-    start = stage.time
-    for _ in range(steps):
-        stage.walk(mode)
-    stage.epoch(label, start)
-
-
-def _imagine(stage: Stage, onset: int, path: Floats, vector_path: Floats) -> None:
-    start = stage.time
-    for _ in range(onset):
-        stage.imagine(Mode.REPLAY_ONSET)
-    stage.epoch("rest", start)
-    start = stage.time
-    stage.log("truth/replay_time", *(start + stage.agent.step_time * np.arange(len(path))))
-    stage.log("truth/replay_position", *path)
-    stage.log("truth/replay_vector_position", *vector_path)
-    for motions in zip(np.diff(path, axis=0), np.diff(vector_path, axis=0), strict=True):
-        stage.imagine(Mode.REPLAY, *motions)
-    stage.epoch("replay", start, join=False)
-
-
-def _carry(stage: Stage, to: Floats) -> None:
-    """Move the agent with no self-motion, and clear its vector codes. Only the position cue can re-seat
-    it."""
-    start = stage.time
-    vectors = frozenset(f"{name}_vector" for name in stage.experiment.world.object_names)
-    # With no cue to find new bearings by, the grid bumps are left as they are.
-    lifted = Mode.LIFTED if stage.experiment.controls.position_cue else Mode.REST
-    for _ in range(stage.steps_in(LIFT)):
-        stage.walk(lifted, clear=vectors)
-    stage.now.position = to
-    for _ in range(stage.steps_in(SETTLE)):
-        stage.walk(Mode.REST, clear=vectors)
-    stage.epoch("carry", start)

@@ -1,5 +1,6 @@
 """Finds a replay planner by name, asks it for a path, and checks the answer."""
 
+from dataclasses import replace
 from pkgutil import resolve_name
 
 import numpy as np
@@ -28,18 +29,35 @@ def find_planner(name: str) -> Planner:
         ) from None
 
 
-def plan_replay(planner: Planner, stage: Stage, walked: Floats, steps: int, speed: float) -> Floats:
-    scene, now = stage.scene, stage.now
-    goal = scene.objects[0] if now.goal_found else None
+def plan_replay(
+    planner: Planner,
+    stage: Stage,
+    carried: int | None,
+    start: Floats,
+    walked: Floats,
+    steps: int,
+    speed: float,
+) -> Floats:
+    now, layout = stage.now, stage.act.layout
+    wall = any(carried in ends for ends in layout.wall_ends)
+    goal = now.seen[now.room, 0 if wall else carried or 0]
+    known = replace(layout, positions=np.where(now.seen == layout.positions, now.seen, np.nan))
     request = ReplayRequest(
-        scene.arena, now.position, steps, speed * IMAGINED_STEP, goal, walked, tuple(now.replayed)
+        known.arena,
+        start.copy(),
+        steps,
+        speed * IMAGINED_STEP,
+        goal.copy() if np.isfinite(goal).all() else None,
+        walked,
+        tuple(path for *key, path in now.replayed if key == [now.room, -1 if carried is None else carried]),
+        wall,
     )
     path = np.asarray(planner(request, stage.rng), dtype=float)
     shaped = path.ndim == 2 and path.shape[1] == 2 and 1 <= len(path) <= steps + 1
-    if not (shaped and np.isfinite(path).all() and np.allclose(path[0], now.position)):
+    if not (shaped and np.isfinite(path).all() and np.allclose(path[0], start)):
         raise NeuromodelError(
             f"The replay planner returned an array of shape {path.shape}. It must be at most "
             f"{steps + 1} finite "
-            f"points, the first of them the request's start, {now.position.tolist()}."
+            f"points, the first of them the request's start, {start.tolist()}."
         )
     return path

@@ -1,149 +1,116 @@
-"""Lays out an experiment's arena, path and objects from its settings and seed."""
+"""Lays out an experiment from its settings and seed."""
 
-import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from neuromodel.arrays import Floats
 from neuromodel.errors import NeuromodelError
+from neuromodel.experiment.route import find_route
+from neuromodel.experiment.script import Act, Script, Unfit, walked
 from neuromodel.seeds import stream
 from neuromodel.settings.experiment import Experiment
-from neuromodel.settings.phases import Explore, Probe
+from neuromodel.settings.phases import Change, Follow
+from neuromodel.settings.scaling import fitted
+from neuromodel.settings.world import World
 from neuromodel.world.arena import Arena
-from neuromodel.world.foraging import forage
+from neuromodel.world.course import random_wall
+from neuromodel.world.layout import Layout
+from neuromodel.world.scenery import Scenery
 from neuromodel.world.trajectory import Trajectory
-from neuromodel.world.trajectory_files import rat_path_file, read_trajectory
+from neuromodel.world.trajectory_files import read_trajectory
 
-DEFAULT_DURATION = 600.0
-RESOLUTION = 0.01
-"""Seconds between the points at which a path is checked against objects and probe starts."""
-OVERHANG = 0.05
-"""How far a tracked head may reach over a wall, m."""
 GOAL_MARGIN = 0.1
-GOAL_DRAWS = 300
-START_DRAWS = 20_000
+DOOR_MARGIN = 0.06
+DOORS_APART = 0.4
+"""The least distance between a room's doors, over the arena's shorter side."""
+DRAWS = 300
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    arena: Arena
+    experiment: Experiment
+    """With the defaults that depend on the arena filled in."""
     route: Trajectory
-    """The path along which the agent is led while it explores."""
-    duration: float
     source: str
     """Where the route came from: "rat", "generated" or a file."""
-    objects: Floats
-    """One position for each object, the goal first."""
-    sense_range: float
+    goal: Floats
+    """Where the goal is first put."""
+    layout: Layout
+    """As it is at the start."""
+    start: Floats
+    scenery: Scenery
+    acts: Sequence[Act]
+    """One for each phase."""
 
-    def walked(self, start: float, stop: float) -> Floats:
-        return self.route.at(np.arange(start, stop + RESOLUTION / 2, RESOLUTION))
+    @property
+    def arena(self) -> Arena:
+        return self.layout.arena
 
-    def exploration_end(self, phase: Explore, start: float) -> tuple[float, bool]:
-        """The time on the route at which a phase that begins at ``start`` ends, and whether the goal ended
-        it."""
-        stop = min(start + (phase.time or np.inf), self.duration)
-        if phase.until_goal and not phase.hide_objects:
-            near = np.linalg.norm(self.walked(start, stop) - self.objects[0], axis=1) < self.sense_range
-            if near.any():
-                return start + RESOLUTION * int(near.argmax()), True
-        return stop, False
-
-    def probe_starts(self, phase: Probe, walked_until: float, rng: np.random.Generator) -> Floats:
-        """Points drawn uniformly among those far enough from the goal and the path. There may be none."""
-        points = self.arena.uniform(rng, START_DRAWS)
-        points = points[np.linalg.norm(points - self.objects[0], axis=1) >= phase.from_goal]
-        clearance = KDTree(self.walked(0, walked_until)).query(points, distance_upper_bound=phase.from_path)[
-            0
-        ]
-        return points[clearance >= phase.from_path]
+    def walked(self, phase: int) -> Floats:
+        """The path that the agent has been led along before a phase, in that phase's room."""
+        return walked(self.acts[:phase], self.acts[phase].room, self.start)
 
 
-def lay_out(experiment: Experiment, route: Trajectory | None = None) -> Scene:
-    """The scene, with the goal drawn again until the path finds it and leaves room for every probe.
+def lay_out(
+    experiment: Experiment, route: Trajectory | None = None, followed: Mapping[str, Trajectory] = {}
+) -> Scene:
+    """The scene. What the seed places is drawn again until every phase can be carried out.
 
-    A ``route`` stands in for the file that the settings name.
+    ``route`` and ``followed`` stand in for the files that the settings name.
     """
-    world = experiment.world
-    scene = _route(experiment, route)
-    for point in (*world.landmarks, *([world.goal] if world.goal else [])):
-        if not scene.arena.contains(np.array(point)):
-            raise NeuromodelError(
-                f"'world.goal' or 'world.landmarks' puts an object at {point}, outside the arena, "
-                "which runs from "
-                f"{scene.arena.low.tolist()} to {scene.arena.high.tolist()} m."
-            )
-    rng = stream(experiment.seed, "goal")
-    goals = [world.goal] if world.goal else scene.arena.uniform(rng, GOAL_DRAWS, GOAL_MARGIN)
-    for goal in goals:
-        scene = replace(scene, objects=np.array([goal, *world.landmarks]))
-        if not (fault := _fault(experiment, scene)):
-            return scene
-    raise NeuromodelError(f"With the goal at {world.goal or 'any of the places tried'}, {fault}")
-
-
-def _fault(experiment: Experiment, scene: Scene) -> str | None:
-    time = 0.0
-    for index, phase in enumerate(experiment.phases):
-        if isinstance(phase, Explore):
-            time, found = scene.exploration_end(phase, time)
-            if phase.until_goal and not found:
-                return "the path never comes within sensing range of it. Move it, or use a longer path."
-        elif isinstance(phase, Probe) and phase.count:
-            starts = scene.probe_starts(phase, time, stream(experiment.seed, "probe starts", index))
-            if len(starts) < phase.count:
-                return (
-                    f"there is no room for {phase.count} probes {phase.from_goal} m from it and "
-                    f"{phase.from_path} m "
-                    "from the walked path. Lower 'probe.from_goal' or 'probe.from_path', or move the goal."
-                )
-    return None
-
-
-def _route(experiment: Experiment, route: Trajectory | None) -> Scene:
-    world, duration = experiment.world, experiment.duration
-    arena = Arena(high=np.array(world.size or (1.0, 1.0)))
-    source = path_source(experiment)
-    if source == "generated":
-        duration = duration or DEFAULT_DURATION
-        route = forage(arena, duration, stream(experiment.seed, "path"), world.speed)
-    else:
-        route = route or read_trajectory(path_file(source))
-        end = float(route.times[-1])
-        if (duration := duration or end) > end + 1:
-            raise NeuromodelError(f"'duration' is {duration:g} s, but the path '{source}' lasts {end:g} s.")
-        low, high = route.positions.min(axis=0), route.positions.max(axis=0)
-        if (low < arena.low - OVERHANG).any() or (high > arena.high + OVERHANG).any():
-            if world.size:
-                raise NeuromodelError(
-                    f"The path '{source}' runs from {low.tolist()} to {high.tolist()} m, outside "
-                    "the arena of "
-                    f"'world.size' = {list(world.size)}. Leave the size out to fit the arena to the path."
-                )
-            padding = np.maximum(0.3 - (high - low), 0) / 2  # A linear track still needs a width.
-            arena = Arena(low - padding, high + padding)
-    return Scene(arena, route, duration, source, np.zeros((0, 2)), experiment.senses.object_range)
-
-
-def path_file(source: str) -> Path:
-    if not (file := rat_path_file() if source == "rat" else Path(source)):
-        raise NeuromodelError("'world.path' is \"rat\", which needs RatInABox: pip install ratinabox")
-    return file
-
-
-def path_source(experiment: Experiment) -> str:
-    """What the agent follows: "rat", "generated" or the name of a file."""
-    if experiment.world.path:
-        return experiment.world.path
-    if experiment.world.size not in (None, (1, 1)) or (experiment.duration or 0) > DEFAULT_DURATION:
-        return "generated"
-    if rat_path_file():
-        return "rat"
-    warnings.warn(
-        "Using a generated path, because the real rat's path is not installed (pip install ratinabox).",
-        stacklevel=2,
+    found = find_route(experiment, route)
+    experiment = fitted(experiment, *found.arena.size.tolist())
+    world, phases = experiment.world, experiment.phases
+    files = {phase.file for phase in phases if isinstance(phase, Follow) and phase.file}
+    paths = {file: followed.get(file) or read_trajectory(Path(file)) for file in files}
+    drawn = (
+        not world.goal
+        or any(isinstance(wall, float) for wall in world.walls)
+        or (world.rooms > 1 and not world.doors)
+        or any(isinstance(phase, Change) and not phase.to for phase in phases)
     )
-    return "generated"
+    for draw, home in enumerate(islice(_layouts(world, found.arena, experiment.seed), DRAWS if drawn else 1)):
+        try:
+            script = Script(experiment, found, paths, home, draw)
+            first, start = script.layout, script.position
+            acts = [script.act(index) for index in range(len(phases))]
+        except Unfit as fault:
+            last = fault
+            continue
+        scenery = Scenery.draw(experiment.seed, found.arena, world.rooms, experiment.senses.features or 0)
+        return Scene(experiment, found.path, found.source, home.goal, first, start, scenery, acts)
+    raise NeuromodelError(f"With the goal at {world.goal or 'any of the places tried'}, {last}")
+
+
+def _layouts(world: World, arena: Arena, seed: int) -> Iterator[Layout]:
+    """One draw after another, with every object in its place, absent or not."""
+    goals = arena.uniform(stream(seed, "goal"), DRAWS, GOAL_MARGIN)
+    for draw in count():
+        rng, goal = stream(seed, "layout", draw), np.array(world.goal or goals[draw])
+        positions = np.full((world.rooms, len(world.objects), 2), np.nan)
+        positions[-1, 0] = goal
+        positions[0, 1 : 1 + len(world.landmarks)] = np.reshape(world.landmarks, (-1, 2))
+        for ends, wall in zip(world.wall_ends, world.walls, strict=True):
+            positions[0, ends] = random_wall(rng, arena, wall, goal) if isinstance(wall, float) else wall
+        if world.rooms > 1:
+            positions[:, -2:] = world.doors or [_doors(arena, rng) for _ in range(world.rooms)]
+        for point in positions[np.isfinite(positions[..., 0]) & ~arena.contains(positions)]:
+            raise NeuromodelError(
+                f"'world' puts an object at {tuple(point.tolist())}, outside the arena, which runs from "
+                f"{arena.low.tolist()} to {arena.high.tolist()} m."
+            )
+        yield Layout(arena, positions, world.wall_ends)
+
+
+def _doors(arena: Arena, rng: np.random.Generator) -> Floats:
+    """Two points by different borders, so that the way to one seldom passes the other."""
+    sides = Arena(arena.low + DOOR_MARGIN, arena.high - DOOR_MARGIN).borders
+    while True:
+        chosen = sides[rng.choice(4, 2, replace=False)]
+        doors = chosen[:, 0] + rng.uniform(0.1, 0.9, (2, 1)) * (chosen[:, 1] - chosen[:, 0])
+        if np.linalg.norm(doors[0] - doors[1]) >= DOORS_APART * arena.size.min():
+            return doors

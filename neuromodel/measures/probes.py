@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuromodel.arrays import Bools, Floats
+from neuromodel.arrays import Bools, Floats, Ints
 from neuromodel.dataset.run import Run
+from neuromodel.world.layout import FORWARD, Layout
 
 DETOUR_LIMIT = 2.0
 
@@ -13,22 +14,43 @@ DETOUR_LIMIT = 2.0
 @dataclass(frozen=True, eq=False)
 class ProbeScores:
     paths: list[Floats]
+    rooms: list[Ints]
+    """The room of each point of each path."""
     reached: Bools
     """Whether each probe came within sensing range of the goal."""
     detour: Floats
-    """The length of each path over the straight line from its start to the goal."""
+    """The length of each path over that of the shortest way, round walls and through doors."""
+    error: Floats
+    """Metres from the goal at the end, in a straight line; infinite in another room."""
+    right_door: Bools
+    """Whether the first door taken began a way through the fewest rooms."""
 
     @property
     def success(self) -> Bools:
-        """Reached the goal, on a path no longer than twice the straight line."""
+        """Reached the goal, on a path no longer than twice the shortest."""
         return self.reached & (self.detour <= DETOUR_LIMIT)
 
 
 def score_probes(run: Run) -> ProbeScores:
-    probes = [run.behaviour.between(start, stop) for start, stop in run.epochs("probe")]
-    distances = [np.linalg.norm(probe.positions - run.goal, axis=1) for probe in probes]
-    return ProbeScores(
-        [probe.positions for probe in probes],
-        np.array([d.min() <= run.settings["senses"]["object_range"] for d in distances], dtype=bool),
-        np.array([probe.length / d[0] for probe, d in zip(probes, distances, strict=True)]),
-    )
+    """Each probe is scored against the world as it was at the time."""
+    paths, rooms, rows = [], [], []
+    for start, stop in run.epochs("probe"):
+        probe = run.behaviour.between(start, stop)
+        paths.append(probe.positions)
+        rooms.append(run.room(probe.times))
+        rows.append(_score(run.layout(start), paths[-1], rooms[-1]))
+    nearest, detour, error, right_door = np.reshape(rows, (-1, 4)).T
+    reached = nearest <= run.settings["senses"]["object_range"]
+    return ProbeScores(paths, rooms, reached, detour, error, right_door.astype(bool))
+
+
+def _score(layout: Layout, path: Floats, rooms: Ints) -> tuple[float, float, float, bool]:
+    distances = np.where(rooms == layout.rooms - 1, np.linalg.norm(path - layout.goal, axis=1), np.inf)
+    doors = np.diff(rooms) != 0
+    length = np.linalg.norm(np.diff(path, axis=0), axis=1)[~doors].sum()
+    right = False
+    if doors.any():
+        offsets = layout.positions[rooms[0], FORWARD:] - path[doors.argmax()]
+        right = FORWARD + np.linalg.norm(offsets, axis=1).argmin() in layout.right_doors(rooms[0])
+    shortest = max(layout.distance_to_goal(rooms[0], path[0]), 1e-9)
+    return distances.min(), length / shortest, distances[-1], right

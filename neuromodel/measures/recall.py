@@ -1,4 +1,4 @@
-"""What the goal-vector cells signal soon after the agent is put down with them cleared."""
+"""What an object's vector cells signal soon after the agent is put down with them cleared."""
 
 from dataclasses import dataclass
 
@@ -25,9 +25,9 @@ class Recalls:
         return np.nan_to_num(np.linalg.norm(self.recalled - self.true, axis=1), nan=np.inf, posinf=np.inf)
 
 
-def recalls(run: Run, epochs: Floats) -> Recalls:
+def recalls(run: Run, epochs: Floats, name: str = "goal") -> Recalls:
     """The vector decoded from the 40 ms that end 200 ms into each epoch, or at its end if that is sooner."""
     times = np.minimum(epochs[:, 0] + DEADLINE, epochs[:, 1]) - WINDOW / 2
-    spikes = run.spikes("goal_vector", times.min() - WINDOW, times.max() + WINDOW)
+    spikes = run.spikes(f"{name}_vector", times.min() - WINDOW, times.max() + WINDOW)
     places = run.behaviour.at(times)
-    return Recalls(places, run.goal - places, decode_vector(spikes, times, WINDOW))
+    return Recalls(places, run.object_position(name, times) - places, decode_vector(spikes, times, WINDOW))

@@ -14,15 +14,18 @@ class ReplayRequest:
     """What a planner may know: the arena and the past, never the probes to come. Metres."""
 
     arena: Arena
+    """With the walls that the agent has found."""
     start: Floats
     steps: int
     step_length: float
     goal: Floats | None
-    """Where the goal is, once the agent has found it."""
+    """Where the goal is, once the agent has found it. A landmark or a door that is carried counts as one."""
     walked: Floats
     """The path walked so far, shape (n, 2)."""
     replayed: tuple[Floats, ...]
-    """The paths of earlier replays."""
+    """The paths of earlier replays that carried the same object."""
+    carries_wall: bool = False
+    """Whether the replay carries the vector to a wall's end, and not that to the goal."""
 
 
 Planner = Callable[[ReplayRequest, np.random.Generator], Floats]

@@ -69,12 +69,16 @@ def _distinct(paths: Ints) -> Ints:
 
 
 def constructive(request: GraphRequest, rng: np.random.Generator, beam: int = 100) -> Ints:
-    """Write the reward's vector where no replay has been, and consolidate it where one has."""
+    """Write the vector where no replay has been, and consolidate it where one has.
+
+    Without the reward's vector an agent searches. Without a wall's, it heads straight for the reward.
+    """
     count = len(request.graph.moves)
     replays = np.zeros(count, int)
     for path in request.replayed:
         replays[np.unique(path)] += 1
-    before = Knowledge(request.graph, replays >= 1, replays >= 2)
-    after = Knowledge(request.graph, np.ones(count, bool), replays >= 1)
+    partial = request.graph.direct if request.carries_wall else None
+    before = Knowledge(request.graph, replays >= 1, replays >= 2, partial)
+    after = Knowledge(request.graph, np.ones(count, bool), replays >= 1, partial)
     ranking = beam_search(before, after, request.start, request.steps, beam)
     return np.asarray(rng.choice(ranking.paths[ranking.scores <= ranking.scores[0] + 1e-6]))

@@ -10,7 +10,7 @@ from neuromodel.errors import NeuromodelError
 from neuromodel.planners.base import Planner, ReplayRequest
 from neuromodel.world.arena import Arena
 from neuromodel.world.graph import Graph, lattice_cells, lattice_moves
-from neuromodel.world.obstacles import Obstacles
+from neuromodel.world.obstacles import THIN, Obstacles
 
 LATTICE_SIDE = 24
 """A lattice over an arena is coarsened until it has at most this many intervals a side."""
@@ -25,6 +25,7 @@ class GraphRequest:
     steps: int
     walked: Ints | None = None
     replayed: tuple[Ints, ...] = ()
+    carries_wall: bool = False
 
     def __post_init__(self) -> None:
         if not (0 <= self.start < len(self.graph.moves) and self.graph.connected[self.start]):
@@ -45,12 +46,10 @@ def arena_graph(arena: Arena, origin: Floats, spacing: float, goal: Floats) -> G
     shape = tuple(before + after + 1)
     points = origin + spacing * (lattice_cells(shape) - before)
     moves = lattice_moves(np.zeros(shape, bool))
-    walls = Obstacles(arena.walls, 1e-4)
+    walls = Obstacles(arena.walls, THIN)
     # A node on a wall can be left but not entered, so that a replay may start from a wall's end.
-    crossing = (walls.free_share(points[:, None], points[moves] - points[:, None]) < 1) & ~walls.covers(
-        points
-    )[:, None]
-    hidden = walls.free_share(goal, points - goal) < 1
+    crossing = walls.blocks(points[:, None], points[moves] - points[:, None]) & ~walls.covers(points)[:, None]
+    hidden = walls.blocks(goal, points - goal)
     nearest = np.lexsort([np.linalg.norm(points - goal, axis=1), hidden, walls.covers(points)])[0]
     return Graph(np.where(crossing, np.arange(len(points))[:, None], moves), points, int(nearest))
 
@@ -66,7 +65,8 @@ def in_arena(planner: GraphPlanner) -> Planner:
         walked = graph.nearest(request.walked) if len(request.walked) else None
         replayed = tuple(graph.nearest(path) for path in request.replayed)
         links = -(-request.steps // stride)
-        nodes = graph.positions[planner(GraphRequest(graph, start, links, walked, replayed), rng)]
+        on_lattice = GraphRequest(graph, start, links, walked, replayed, request.carries_wall)
+        nodes = graph.positions[planner(on_lattice, rng)]
         along = np.arange(min(request.steps, (len(nodes) - 1) * stride) + 1) / stride
         return np.column_stack([np.interp(along, np.arange(len(nodes)), axis) for axis in nodes.T])
 

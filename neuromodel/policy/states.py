@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from neuromodel.abstract.codes import gaussian_code, one_hot_code, room_code, wall_code
 from neuromodel.arrays import Floats, Ints
 from neuromodel.errors import NeuromodelError
+from neuromodel.policy.codes import gaussian_code, one_hot_code, room_code, wall_code
 from neuromodel.world.course import Course
 from neuromodel.world.maze import Maze
 from neuromodel.world.rooms import RoomLoop

@@ -14,5 +14,7 @@ class AbstractSettings(Section):
     """Weight of path integration against memory when both give a vector (Bakermans et al. 2023)."""
     radius: float = Field(0.05, ge=0.01, le=1)
     """Distance within which memories are retrieved, m (Bakermans et al. 2023)."""
+    tolerance: float = Field(0.18, ge=0.01, le=10)
+    """How far from its remembered place an object is found before its memories are erased, m."""
     capacity: int = Field(5000, ge=1, le=1_000_000)
     """Memories kept for each object; the oldest go first (Bakermans et al. 2023)."""

@@ -62,8 +62,9 @@ class Grid(Section):
 
     modules: int = Field(4, ge=2, le=8)
     """Number of modules."""
-    spacing: float = Field(0.4, ge=0.25, le=2)
-    """Peak-to-peak spacing of the finest module, m (Stensola et al. 2012)."""
+    spacing: float | None = Field(None, ge=0.25, le=4)
+    """Peak-to-peak spacing of the finest module, m. By default 0.4 (Stensola et al. 2012), or 0.3 of the side
+    of an arena over 2.2 m wide."""
     ratio: float = Field(1.4, ge=1.1, le=2)
     """Ratio of successive spacings (Stensola et al. 2012)."""
     rotation: float = Field(15.0, ge=0, le=60)
@@ -157,6 +158,32 @@ class Memory(Section):
     """The same while it heads for a goal, 1/s."""
 
 
+class Anchors(Section):
+    """The cells that store where each object is, and those that notice when it has moved. Tuned."""
+
+    membrane_time: float = Field(0.010, ge=0.005, le=0.1)
+    """Membrane time constant, s."""
+    contact: float = Field(0.06, ge=0.01, le=0.1)
+    """Distance within which a sensed object excites its anchor cell, m."""
+    tolerance: float = Field(0.45, ge=0.2, le=1)
+    """How far from its stored place an object is still familiar, in spacings of the finest module."""
+    pull: float = Field(60.0, ge=1, le=200)
+    """Rate at which an anchor cell draws the bumps at the start of a remote replay, 1/s."""
+
+
+class Place(Section):
+    """The outer product of grid channels and sensory cells. Tuned."""
+
+    membrane_time: float = Field(0.06, ge=0.005, le=0.1)
+    """Membrane time constant of place cells, s."""
+    drive: float = Field(0.65, ge=0, le=20)
+    """Excitation by coincident grid and sensory input while behaving."""
+    replay_drive: float = Field(5.0, ge=0, le=20)
+    """The same in replay, where the sensory input is completed from the grid code."""
+    selectivity: float = Field(6.0, ge=1, le=20)
+    """How steeply the completed input falls as the grid code departs from the stored one."""
+
+
 class Motor(Section):
     """The ring of cells whose spikes set the heading. Tuned."""
 
@@ -187,6 +214,8 @@ class CircuitSettings(Section):
     vector: Vector = Vector()
     conjunctive: Conjunctive = Conjunctive()
     memory: Memory = Memory()
+    anchors: Anchors = Anchors()
+    place: Place = Place()
     motor: Motor = Motor()
 
     @field_validator("time_step")

@@ -1,6 +1,6 @@
 """Everything that defines a run."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -8,33 +8,7 @@ from neuromodel.settings.abstract import AbstractSettings
 from neuromodel.settings.base import Section
 from neuromodel.settings.circuit import CircuitSettings
 from neuromodel.settings.phases import MAX_DURATION, AnyPhase, Explore, Replay, Survey
-
-MAX_SIDE = 10.0
-"""The longest side of an arena, in metres."""
-
-Side = Annotated[float, Field(ge=0.3, le=MAX_SIDE)]
-Point = tuple[float, float]
-
-
-class World(Section):
-    """The arena and what is in it."""
-
-    size: tuple[Side, Side] | None = None
-    """Width and depth from (0, 0), m. By default 1 x 1, or the bounds of a trajectory that does not fit
-    that."""
-    path: str | None = None
-    """What the agent follows: "rat" (Sargolini et al. 2006), "generated", or a trajectory file. By default
-    the rat's, if it is installed and fits the arena and the duration."""
-    speed: float = Field(0.2, ge=0.01, le=0.7)
-    """Mean speed of a generated path, m/s."""
-    goal: Point | None = None
-    """Position of the goal, m. By default it is drawn from the seed."""
-    landmarks: tuple[Point, ...] = Field((), max_length=7)
-    """Positions of further objects, m. Each has its own vector population and memory."""
-
-    @property
-    def object_names(self) -> list[str]:
-        return ["goal", *(f"landmark{number}" for number in range(1, len(self.landmarks) + 1))]
+from neuromodel.settings.world import World
 
 
 class SenseSettings(Section):
@@ -46,6 +20,9 @@ class SenseSettings(Section):
     motion_noise: float = Field(0.0, ge=0, le=1)
     """SD along each axis of the error in a metre of felt or imagined motion, m; grid and vector codes err
     apart."""
+    features: int | None = Field(None, ge=4, le=1000)
+    """Features of the scenery, each seen from one part of a room. By default ten to a square of the finest
+    grid spacing, which is 64 in 1 m², and at most 400."""
 
 
 class Controls(Section):
@@ -61,6 +38,16 @@ class Controls(Section):
     """true: in replay, grid and vector populations get unrelated imagined moves."""
     position_cue: bool = True
     """false: after the start, self-motion is the grid cells' only input."""
+    wall_cells: bool = True
+    """false: the vector populations of the walls are silent."""
+    latent: bool = True
+    """false: no object is encoded until the goal has been found."""
+    forgetting: bool = True
+    """false: an object that turns up in a new place keeps its old memories."""
+    context: bool = True
+    """false: all rooms share one memory."""
+    room_replay: bool = True
+    """false: the agent rests as long, without replay between rooms."""
 
 
 class Record(Section):
@@ -112,7 +99,7 @@ class Experiment(Section):
 
     @property
     def attractor_names(self) -> list[str]:
-        """The populations that a phase can silence."""
+        """The populations that stand for each attractor sheet, in the order of the sheets."""
         grids = [f"grid_{module}" for module in range(self.circuit.grid.modules)]
         return grids + [f"{name}_vector" for name in self.world.object_names]
 
@@ -120,7 +107,10 @@ class Experiment(Section):
     def _consistent(self) -> Self:
         top = self.circuit.sheets.replay_design_speed
         replayed = False
+        if self.world.walls and self.senses.object_range < 0.04:
+            raise ValueError("'senses.object_range' must be 0.04 m or more, for a body to sense a wall's end")
         for phase in self.phases:
+            phase.check(self.world)
             replayed |= isinstance(phase, Replay) and phase.count > 0
             if isinstance(phase, Survey) and phase.along_replay and not replayed:
                 raise ValueError("'survey.along_replay' needs an earlier replay phase")

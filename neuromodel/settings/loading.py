@@ -1,5 +1,6 @@
 """Experiments from presets, TOML files and KEY=VALUE overrides, with errors that name the setting."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,7 +20,7 @@ PRESETS = {path.stem: path for path in sorted((Path(__file__).parents[1] / "pres
 MAX_BYTES = 5_000_000
 NAMED_PATHS = ("rat", "generated")
 FILE_SETTINGS = ("world.path", "memory_from", "inputs_from")
-KEYWORDS = ("agent", "kind", "synapses")
+KEYWORDS = ("agent", "kind", "synapses", "door", "start")
 
 
 def load_experiment(source: str | Path | Experiment, settings: Mapping[str, Any] | None = None) -> Experiment:
@@ -78,7 +79,8 @@ def read_toml(path: Path, advice: str) -> dict[str, Any]:
 
 def located(key: str, value: Any, folder: Path) -> Any:
     """A setting's value, with the name of a file taken as relative to ``folder``."""
-    if key in FILE_SETTINGS and isinstance(value, str) and value.lower() not in NAMED_PATHS:
+    names_a_file = key in FILE_SETTINGS or re.fullmatch(r"(follow|phases\.\d+)\.file", key)
+    if names_a_file and isinstance(value, str) and value.lower() not in NAMED_PATHS:
         return str((folder / Path(value).expanduser()).absolute())
     return value
 
@@ -105,6 +107,10 @@ def _read(source: str | Path) -> dict[str, Any]:
         *parents, name = key.split(".")
         if isinstance(section := table.get(parents[0]) if parents else table, dict) and name in section:
             section[name] = located(key, section[name], path.parent)
+    phases = table.get("phases")
+    for phase in [table.get("follow"), *(phases if isinstance(phases, list) else [])]:
+        if isinstance(phase, dict) and "file" in phase:
+            phase["file"] = located("follow.file", phase["file"], path.parent)
     return {"name": path.stem} | table
 
 
@@ -118,7 +124,7 @@ def _normalised(value: Any, key: str = "") -> Any:
     if isinstance(value, list):
         return [_normalised(item) for item in value]
     if isinstance(value, str) and (key in KEYWORDS or (key == "path" and value.lower() in NAMED_PATHS)):
-        return value.lower()
+        return value.lower().replace("-", "_")
     return value
 
 

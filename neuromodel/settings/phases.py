@@ -1,10 +1,11 @@
 """The phases of which an experiment is a list."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
 from neuromodel.settings.base import Section
+from neuromodel.settings.world import Ends, Point, World
 
 MAX_DURATION = 86_400.0
 """The longest path or phase, in seconds."""
@@ -12,9 +13,16 @@ MAX_DURATION = 86_400.0
 
 class Phase(Section):
     silence: tuple[str, ...] = ()
-    """Populations held silent throughout: grid modules such as "grid_0", or "goal_vector"."""
+    """Populations held silent throughout, such as "grid_0", "wall1a_vector" or "place"."""
+    silence_share: float = Field(1.0, ge=0, le=1)
+    """The share of their cells that is silent, drawn from the seed."""
     hide_objects: bool = False
     """Objects cannot be sensed, so vector codes rest on self-motion and memory alone."""
+    learn: bool = True
+    """false: no object is encoded."""
+
+    def check(self, world: World) -> None:
+        """Raise a ValueError if the phase makes no sense in this world."""
 
 
 class Explore(Phase):
@@ -23,10 +31,72 @@ class Explore(Phase):
     kind: Literal["explore"] = "explore"
     until_goal: bool = False
     """Stop as soon as the goal is sensed."""
+    until: tuple[str, ...] = ()
+    """Stop as soon as each of these objects or walls has been sensed."""
     time: float | None = Field(None, gt=0, le=MAX_DURATION)
     """Stop after this long, s. By default, at the end of the path."""
     linger: float = Field(0.5, ge=0, le=60)
-    """Time spent taking in the goal, if it ended the phase, s."""
+    """Time spent taking in an object, if it ended the phase, s."""
+
+    @property
+    def sought(self) -> tuple[str, ...]:
+        return self.until + ("goal",) * self.until_goal
+
+    def check(self, world: World) -> None:
+        world.ids(self.until, "explore.until")
+
+
+class Led(Phase):
+    speed: float = Field(0.2, ge=0.01, le=0.7)
+    """Walking speed, m/s."""
+    linger: float = Field(0.5, ge=0, le=60)
+    """Time spent taking in each object on arrival, s."""
+
+
+class Follow(Led):
+    """Be led to objects and points by the shortest way, or along a trajectory file, learning and
+    recalling."""
+
+    kind: Literal["follow"] = "follow"
+    through: tuple[str | Point, ...] = Field((), max_length=1000)
+    """The objects, walls and points [x, y] to visit, in order."""
+    file: str | None = None
+    """A trajectory file to follow instead, at its own pace. The agent is carried to its start."""
+
+    def check(self, world: World) -> None:
+        if bool(self.through) == bool(self.file):
+            raise ValueError("a 'follow' phase needs either 'through', such as [\"goal\"], or 'file'")
+        world.ids((stop for stop in self.through if isinstance(stop, str)), "follow.through")
+
+
+class Cross(Led):
+    """Be led to a door, and through it into the next room."""
+
+    kind: Literal["cross"] = "cross"
+    door: Literal["forward", "back"] = "forward"
+    """Which door."""
+
+    def check(self, world: World) -> None:
+        _needs_rooms(self.kind, world)
+
+
+class Change(Phase):
+    """Add, move or remove an object or a wall. The agent learns of it only by going there."""
+
+    kind: Literal["change"] = "change"
+    object: str = "goal"
+    """The goal, a landmark or a wall."""
+    to: Point | Ends | None = None
+    """The new position, or a wall's two ends, m. By default an absent object goes where 'world' has it, and
+    any other to a place drawn from the seed."""
+    remove: bool = False
+    """Take it away."""
+
+    def check(self, world: World) -> None:
+        wall = len(world.movable(self.object, "change.object")) == 2
+        if self.to and (self.remove or wall != isinstance(self.to[0], tuple)):
+            wanted = "[[x, y], [x, y]]" if wall else "[x, y]"
+            raise ValueError(f"to change '{self.object}', give either 'to' as {wanted}, or 'remove'")
 
 
 class Rest(Phase):
@@ -38,21 +108,26 @@ class Rest(Phase):
 
 
 class Replay(Phase):
-    """Stand still and imagine paths that start here."""
+    """Stand still and imagine paths, each of which carries the vector to one object."""
 
     kind: Literal["replay"] = "replay"
     count: int = Field(40, ge=0, le=10_000)
     """Number of events."""
+    objects: tuple[str, ...] = ()
+    """The objects or walls that take turns to be carried. By default, all that have been found here."""
+    start: Literal["here", "object"] = "here"
+    """Start where the agent stands, or at the object, whose place it recalls from the zero vector."""
     planner: str = "coverage"
     """What is imagined: the name of a planner, or your own as "module:function"."""
     repeat: bool = False
     """Plan one path, and replay it in every event."""
     speed: float = Field(6.0, ge=0.5, le=12)
     """Speed of the imagined motion, m/s (Krause & Drugowitsch 2022)."""
-    shortest: float = Field(0.1, ge=0.01, le=2)
-    """Least duration of an event, s (Giri et al. 2024)."""
-    longest: float = Field(0.3, ge=0.01, le=2)
-    """Greatest duration of an event, s."""
+    shortest: float | None = Field(None, ge=0.01, le=2)
+    """Least duration of an event, s. By default 0.1 (Giri et al. 2024), or that for each metre of an arena
+    over 2.2 m wide."""
+    longest: float | None = Field(None, ge=0.01, le=2)
+    """Greatest duration of an event, s. By default 0.3, scaled in the same way, up to 2."""
     onset: float = Field(0.03, ge=0.01, le=1)
     """Time in the replay state before the motion starts, s. Tuned."""
     interval: float = Field(0.25, ge=0.05, le=60)
@@ -60,25 +135,57 @@ class Replay(Phase):
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
-        if self.shortest > self.longest:
+        if self.shortest and self.longest and self.shortest > self.longest:
             raise ValueError(f"'shortest' ({self.shortest}) must not exceed 'longest' ({self.longest})")
         return self
 
+    def check(self, world: World) -> None:
+        world.ids(self.objects, "replay.objects")
+
+
+class RoomReplay(Phase):
+    """Stand still and imagine going once round the loop of rooms. Only the room codes move."""
+
+    kind: Literal["room_replay"] = "room_replay"
+    count: int = Field(1, ge=0, le=10_000)
+    """Number of events."""
+    interval: float = Field(0.25, ge=0.05, le=60)
+    """Rest after each event, s."""
+
+    def check(self, world: World) -> None:
+        _needs_rooms(self.kind, world)
+
 
 class Probe(Phase):
-    """Be put down, with the vector code cleared, somewhere never visited, and head for the goal."""
+    """Be put down, with the vector code cleared, somewhere never visited, and head for the goal. With
+    several rooms, it starts in one without the goal."""
 
     kind: Literal["probe"] = "probe"
     count: int = Field(20, ge=0, le=10_000)
     """Number of probes."""
     from_goal: float = Field(0.4, ge=0, le=10)
-    """Least distance of a start from the goal, m."""
+    """Least distance of a start from the goal or a door, m."""
     from_path: float = Field(0.1, ge=0, le=10)
-    """Least distance of a start from the path walked while exploring, m."""
+    """Least distance of a start from the path walked since the goal was last placed, m."""
+    from_walls: float = Field(0.05, ge=0.025, le=10)
+    """Least distance of a start from a wall, m."""
+    blocked: bool = False
+    """Start only where a wall blocks the straight line to the goal."""
+    starts: tuple[Point, ...] = Field((), max_length=10_000)
+    """Start at these points in turn, and not at drawn ones, m."""
+    escape: bool = False
+    """Start from where the agent stands, with its vector codes as they are, and end where it stops making
+    headway. With 'hide_objects', that is where it believes the goal to be."""
     speed: float = Field(0.2, ge=0.01, le=0.7)
     """Walking speed, m/s."""
-    time: float = Field(10.0, gt=0, le=600)
-    """Time allowed, s."""
+    time: float | None = Field(None, gt=0, le=600)
+    """Time allowed, s. By default 10 for each metre of the arena's longer side, and at least 10."""
+
+    def check(self, world: World) -> None:
+        if self.blocked and not world.walls:
+            raise ValueError("'probe.blocked' needs 'world.walls'")
+        if self.escape and (self.count > 1 or self.starts):
+            raise ValueError("'probe.escape' starts where the agent is, so give count = 1 and no 'starts'")
 
 
 class Survey(Phase):
@@ -93,5 +200,11 @@ class Survey(Phase):
     """Time at each place, s."""
 
 
-AnyPhase = Annotated[Explore | Rest | Replay | Probe | Survey, Field(discriminator="kind")]
-PHASES: dict[str, type[Phase]] = {phase().kind: phase for phase in (Explore, Rest, Replay, Probe, Survey)}
+def _needs_rooms(kind: str, world: World) -> None:
+    if world.rooms == 1:
+        raise ValueError(f"a '{kind}' phase needs 'world.rooms' of 2 or more")
+
+
+_KINDS = Explore | Follow | Cross | Change | Rest | Replay | RoomReplay | Probe | Survey
+AnyPhase = Annotated[_KINDS, Field(discriminator="kind")]
+PHASES: dict[str, type[Phase]] = {phase().kind: phase for phase in get_args(_KINDS)}

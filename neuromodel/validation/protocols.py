@@ -15,6 +15,7 @@ from neuromodel.files import writing
 from neuromodel.progress import silent
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.loading import load_experiment
+from neuromodel.settings.scaling import grid_spacing
 from neuromodel.simulation import simulate
 
 SEEDS = range(100, 110)
@@ -49,7 +50,7 @@ class Trials:
     @cached_property
     def spacings(self) -> list[float]:
         grid = self._experiment([FIND_GOAL]).circuit.grid
-        return [grid.spacing * grid.ratio**module for module in range(grid.modules)]
+        return [(grid.spacing or grid_spacing(1)) * grid.ratio**module for module in range(grid.modules)]
 
     def protocols(self) -> dict[str, Callable[[], Experiment]]:
         def of(phases: Sequence[Any], settings: Mapping[str, Any] = {}) -> Callable[[], Experiment]:
@@ -90,7 +91,9 @@ class Trials:
         for module, spacing in enumerate(self.spacings):
             if spacing >= RAT_BOX_FITS:
                 box = {"world.size": [3 * spacing] * 2, "world.speed": 0.45, "duration": round(220 * spacing)}
-                found[f"wide-{module}"] = of(walk, box | {"record.sheet_cells": 60})
+                found[f"wide-{module}"] = of(
+                    walk, box | {"record.sheet_cells": 60, "circuit.grid.spacing": self.spacings[0]}
+                )
         for count in (1, 10):
             one_path = [
                 {"kind": "explore", "until_goal": True},
@@ -104,7 +107,7 @@ class Trials:
     @cached_property
     def _early_goal(self) -> dict[str, Any]:
         """A goal that is found within 15 s, which leaves most of the arena unvisited."""
-        return {"world.goal": lay_out(self._experiment([FIND_GOAL | {"time": 15}])).objects[0].tolist()}
+        return {"world.goal": lay_out(self._experiment([FIND_GOAL | {"time": 15}])).goal.tolist()}
 
     def _experiment(self, phases: Sequence[Any], settings: Mapping[str, Any] = {}) -> Experiment:
         return load_experiment(

@@ -19,6 +19,13 @@ class Arena:
     def size(self) -> Floats:
         return self.high - self.low
 
+    @property
+    def borders(self) -> Floats:
+        """The four sides, as walls."""
+        (left, bottom), (right, top) = self.low, self.high
+        corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
+        return np.stack([corners, np.roll(corners, -1, axis=0)], axis=1)
+
     def contains(self, points: Floats) -> Bools:
         return np.asarray(((points >= self.low) & (points <= self.high)).all(axis=-1))
 

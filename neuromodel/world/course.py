@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
 from neuromodel.arrays import Bools, Floats
 from neuromodel.errors import NeuromodelError
@@ -12,6 +11,7 @@ from neuromodel.world.arena import Arena
 from neuromodel.world.obstacles import TOUCH, Obstacles
 
 MOST_WALLS = 50
+CLEARANCE = 0.025
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class Course:
     arena: Arena
     goal: Floats
     start: Floats | None = None
-    clearance: float = 0.025
+    clearance: float = CLEARANCE
 
     def __post_init__(self) -> None:
         walls = self.arena.walls
@@ -50,10 +50,7 @@ class Course:
 
     @cached_property
     def _enclosure(self) -> Obstacles:
-        (left, bottom), (right, top) = self.arena.low, self.arena.high
-        corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
-        borders = np.stack([corners, np.roll(corners, -1, axis=0)], axis=1)
-        return Obstacles(np.concatenate([self.arena.walls, borders]), self.clearance)
+        return Obstacles(np.concatenate([self.arena.walls, self.arena.borders]), self.clearance)
 
     def free(self, points: Floats) -> Bools:
         """Whether a body fits at each point."""
@@ -72,6 +69,8 @@ class Course:
     @cached_property
     def _waypoints(self) -> tuple[Floats, Floats]:
         """The visibility graph's nodes, and the length of the shortest path from each to the goal."""
+        from scipy.sparse.csgraph import csgraph_from_dense, dijkstra  # Slow to import, and seldom needed.
+
         corners = self._obstacles.corners
         nodes = np.vstack([self.goal, corners[self.free(corners)]])
         edges = csgraph_from_dense(self._sight_lines(nodes, nodes), null_value=np.inf)
@@ -84,6 +83,13 @@ class Course:
         # A body that stands on a corner has already reached it.
         lengths = np.where((legs < TOUCH) & (onward > 0), np.inf, legs + onward)
         return lengths.min(-1), nodes[lengths.argmin(-1)]
+
+    def shortest_path(self, start: Floats) -> Floats:
+        """Its corners, from a start that has a route to the goal."""
+        path = [start]
+        while np.linalg.norm(path[-1] - self.goal) >= TOUCH:
+            path.append(self.route(path[-1])[1])
+        return np.array(path)
 
     def optimal(self, points: Floats) -> Floats:
         """The unit heading that begins the shortest path."""
@@ -107,14 +113,20 @@ def unit(vectors: Floats) -> Floats:
 def random_course(rng: np.random.Generator, lengths: tuple[float, ...] = (0.6, 0.4)) -> Course:
     """A world of Fig 3c: 1 m², with walls of the given lengths whose lines keep 10 cm from the goal."""
     goal = rng.uniform(0.1, 0.9, 2)
-    walls: list[Floats] = []
+    walls = [random_wall(rng, Arena(), length, goal) for length in lengths]
+    return Course(Arena(walls=np.reshape(walls, (-1, 2, 2))), goal)
+
+
+def random_wall(rng: np.random.Generator, arena: Arena, length: float, goal: Floats) -> Floats:
+    """A wall at any angle that keeps 10 cm from the borders, and whose line keeps 10 cm from the goal."""
+    room = arena.size / 2 - 0.1
     for _ in range(1000):
-        if len(walls) == len(lengths):
-            return Course(Arena(walls=np.reshape(walls, (-1, 2, 2))), goal)
         angle = rng.uniform(0, 2 * np.pi)
         cos, sin = np.cos(angle), np.sin(angle)
-        half = lengths[len(walls)] / 2 * np.array([cos, sin])
-        centre = 0.5 + (0.4 - np.abs(half)) * rng.uniform(-1, 1, 2)
-        if np.abs(half).max() <= 0.4 and abs((goal - centre) @ [-sin, cos]) >= 0.1:
-            walls.append(np.array([centre - half, centre + half]))
-    raise NeuromodelError(f"Walls of {lengths} m do not fit in the inner 0.8 m square. Shorten them.")
+        half = length / 2 * np.array([cos, sin])
+        centre = (arena.low + arena.high) / 2 + (room - np.abs(half)) * rng.uniform(-1, 1, 2)
+        if (np.abs(half) <= room).all() and abs((goal - centre) @ [-sin, cos]) >= 0.1:
+            return np.array([centre - half, centre + half])
+    raise NeuromodelError(
+        f"A wall of {length} m does not fit in the arena, 10 cm from its borders. Shorten it."
+    )

@@ -9,6 +9,8 @@ from neuromodel.arrays import Bools, Floats
 
 TOUCH = 1e-7
 """Metres within which a body counts as touching a face."""
+THIN = 1e-4
+"""The clearance of what has no body: a line of sight, or an imagined path."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,9 @@ class Obstacles:
         contact = (ahead - self._half) / speed
         share = np.maximum(np.maximum(contact[..., 0], contact[..., 1]), 0)
         return np.asarray(np.where((first < last) & (last > 0) & (first < 1), share, 1).min(-1, initial=1))
+
+    def blocks(self, points: Floats, steps: Floats) -> Bools:
+        return np.asarray(self.free_share(points, steps) < 1)
 
     def move(self, points: Floats, steps: Floats) -> Floats:
         """Where steps end. A body stops where it meets a wall, and slides along it on later steps."""

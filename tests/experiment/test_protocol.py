@@ -17,7 +17,7 @@ class Witness:
     def __init__(self, settings):
         experiment = nm.load_experiment("shortcut", {"replay.count": 6, "probe.time": 0.1, **settings})
         self.scene, self.seen = lay_out(experiment), []
-        driver = Driver(experiment, self.scene, self)
+        driver = Driver(self.scene, self)
         rows = list(driver.run())
         self.positions = np.concatenate([row["behaviour/position"] for row in rows])[1:]
         self.epochs = driver.stage.now.epochs
@@ -25,8 +25,8 @@ class Witness:
     def __getattr__(self, name):
         return lambda *_: {}
 
-    def step(self, senses, mode, silenced):
-        self.seen.append((senses, mode, silenced))
+    def step(self, senses, condition):
+        self.seen.append((senses, condition.mode, condition.silenced))
         return np.array([1.0, 0.0])
 
     def steps(self, label):
@@ -40,18 +40,18 @@ class Witness:
 def test_exploration_ends_at_the_goal_and_probes_start_far_from_both(seed):
     witness = Witness({"seed": seed})
     (explored,) = witness.steps("explore")
-    near = np.linalg.norm(witness.positions - witness.scene.objects[0], axis=1) < 0.05
+    near = np.linalg.norm(witness.positions - witness.scene.goal, axis=1) < 0.05
     assert near[explored].nonzero()[0].tolist() == [explored[-1]]
     starts = witness.positions[[probe[0] for probe in witness.steps("probe")]]
     assert len(starts) == 20
-    assert np.linalg.norm(starts - witness.scene.objects[0], axis=1).min() >= 0.4
+    assert np.linalg.norm(starts - witness.scene.goal, axis=1).min() >= 0.4
     assert KDTree(witness.positions[explored]).query(starts)[0].min() >= 0.1
 
 
 def test_objects_are_sensed_only_within_range_and_nothing_in_replay():
     witness = Witness({})
     for (senses, mode, _), position in zip(witness.seen, witness.positions, strict=True):
-        offset = witness.scene.objects[0] - position
+        offset = witness.scene.goal - position
         if mode in (Mode.REPLAY, Mode.REPLAY_ONSET):
             assert senses.position_cue is None
             assert not senses.objects
@@ -93,6 +93,6 @@ def test_being_carried_gives_no_self_motion_and_clears_the_vector():
 
 
 def test_without_the_rat_path_a_generated_one_is_used_and_announced(monkeypatch):
-    monkeypatch.setattr("neuromodel.experiment.scene.rat_path_file", lambda: None)
+    monkeypatch.setattr("neuromodel.experiment.route.rat_path_file", lambda: None)
     with pytest.warns(UserWarning, match="generated path"):
         assert lay_out(nm.load_experiment("shortcut")).source == "generated"

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from neuromodel.abstract.codes import GAUSSIAN_CENTRES, gaussian_code, one_hot_code, room_code, wall_code
 from neuromodel.abstract.conjunctions import conjoin, grid_rates
 from neuromodel.errors import NeuromodelError
+from neuromodel.policy.codes import GAUSSIAN_CENTRES, gaussian_code, one_hot_code, room_code, wall_code
 
 
 def test_the_papers_example_of_one_step_east_and_three_south():

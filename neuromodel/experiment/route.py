@@ -1,0 +1,77 @@
+"""The path along which the agent explores, and the arena that goes with it."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from neuromodel.errors import NeuromodelError
+from neuromodel.seeds import stream
+from neuromodel.settings.experiment import Experiment
+from neuromodel.world.arena import Arena
+from neuromodel.world.foraging import forage
+from neuromodel.world.trajectory import Trajectory
+from neuromodel.world.trajectory_files import rat_path_file, read_trajectory
+
+DEFAULT_DURATION = 600.0
+OVERHANG = 0.05
+"""How far a tracked head may reach over a border, m."""
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    arena: Arena
+    path: Trajectory
+    duration: float
+    source: str
+    """Where the path came from: "rat", "generated" or a file."""
+
+
+def find_route(experiment: Experiment, route: Trajectory | None = None) -> Route:
+    """A ``route`` stands in for the file that the settings name."""
+    world, duration = experiment.world, experiment.duration
+    arena = Arena(high=np.array(world.size or (1.0, 1.0)))
+    source = path_source(experiment)
+    if source == "generated":
+        duration = duration or DEFAULT_DURATION
+        route = forage(arena, duration, stream(experiment.seed, "path"), world.speed)
+    else:
+        route = route or read_trajectory(path_file(source))
+        end = float(route.times[-1])
+        if (duration := duration or end) > end + 1:
+            raise NeuromodelError(f"'duration' is {duration:g} s, but the path '{source}' lasts {end:g} s.")
+        low, high = route.positions.min(axis=0), route.positions.max(axis=0)
+        if (low < arena.low - OVERHANG).any() or (high > arena.high + OVERHANG).any():
+            if world.size:
+                raise NeuromodelError(
+                    f"The path '{source}' runs from {low.tolist()} to {high.tolist()} m, outside "
+                    "the arena of "
+                    f"'world.size' = {list(world.size)}. Leave the size out to fit the arena to the path."
+                )
+            padding = np.maximum(0.3 - (high - low), 0) / 2  # A linear track still needs a width.
+            arena = Arena(low - padding, high + padding)
+    return Route(arena, route, duration, source)
+
+
+def path_file(source: str) -> Path:
+    if not (file := rat_path_file() if source == "rat" else Path(source)):
+        raise NeuromodelError("'world.path' is \"rat\", which needs RatInABox: pip install ratinabox")
+    return file
+
+
+def path_source(experiment: Experiment) -> str:
+    """What the agent follows: "rat", "generated" or the name of a file."""
+    world = experiment.world
+    if world.path:
+        return world.path
+    rats_box = world.size in (None, (1, 1)) and not world.walls and world.rooms == 1
+    if not rats_box or (experiment.duration or 0) > DEFAULT_DURATION:
+        return "generated"
+    if rat_path_file():
+        return "rat"
+    warnings.warn(
+        "Using a generated path, because the real rat's path is not installed (pip install ratinabox).",
+        stacklevel=2,
+    )
+    return "generated"

@@ -1,0 +1,42 @@
+"""The defaults that depend on the size of the arena."""
+
+from typing import Any
+
+from neuromodel.settings.base import Section
+from neuromodel.settings.experiment import Experiment
+from neuromodel.settings.phases import Phase, Probe, Replay
+
+LARGE = 2.2
+"""The side, in metres, beyond which the standard grid code repeats so often that memories are confused."""
+FEATURES_PER_SPACING = 3.2
+MOST_FEATURES = 400
+
+
+def grid_spacing(side: float) -> float:
+    return round(0.3 * side, 3) if side > LARGE else 0.4
+
+
+def fitted(experiment: Experiment, width: float, depth: float) -> Experiment:
+    """The experiment with each such setting that was left out filled in."""
+    side, circuit = max(width, depth), experiment.circuit
+    grid = _filled(circuit.grid, spacing=grid_spacing(side))
+    features = round(width * depth * (FEATURES_PER_SPACING / grid.spacing) ** 2)
+    return experiment.model_copy(
+        update={
+            "circuit": circuit.model_copy(update={"grid": grid}),
+            "senses": _filled(experiment.senses, features=min(max(features, 4), MOST_FEATURES)),
+            "phases": tuple(_phase(phase, side) for phase in experiment.phases),
+        }
+    )
+
+
+def _phase(phase: Phase, side: float) -> Phase:
+    if isinstance(phase, Replay):
+        scale = min(side, 2 / 0.3) if side > LARGE else 1
+        shortest = phase.shortest or min(round(0.1 * scale, 3), phase.longest or 2)
+        return _filled(phase, shortest=shortest, longest=max(round(0.3 * scale, 3), shortest))
+    return _filled(phase, time=round(10 * max(side, 1), 3)) if isinstance(phase, Probe) else phase
+
+
+def _filled(section: Section, **defaults: float) -> Any:
+    return section.model_copy(update={k: v for k, v in defaults.items() if getattr(section, k) is None})

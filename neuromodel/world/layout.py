@@ -1,0 +1,83 @@
+"""Where everything is at one moment, in one room or in a loop of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neuromodel.arrays import Bools, Floats
+from neuromodel.world.arena import Arena
+from neuromodel.world.course import CLEARANCE, Course
+from neuromodel.world.obstacles import THIN, Obstacles
+
+FORWARD, BACK = -2, -1
+"""Where there are rooms, the doors are the last two objects."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    bounds: Arena
+    """The outline, which every room has."""
+    positions: Floats
+    """Shape (rooms, objects, 2), the goal first; NaN for an object that is not in a room."""
+    wall_ends: Sequence[tuple[int, int]] = ()
+
+    @property
+    def rooms(self) -> int:
+        return len(self.positions)
+
+    @property
+    def goal(self) -> Floats:
+        """Its position in the last room."""
+        return self.positions[-1, 0]
+
+    @cached_property
+    def arena(self) -> Arena:
+        """The outline with the walls that stand."""
+        walls = self.positions[0, np.array(self.wall_ends, int).reshape(-1, 2)]
+        return replace(self.bounds, walls=walls[np.isfinite(walls).all(axis=(1, 2))])
+
+    @cached_property
+    def obstacles(self) -> Obstacles:
+        return Obstacles(self.arena.walls, CLEARANCE)
+
+    def with_objects(self, room: int, ids: Sequence[int], positions: ArrayLike) -> "Layout":
+        changed = self.positions.copy()
+        changed[room, ids] = positions
+        return replace(self, positions=changed)
+
+    def blocked(self, starts: Floats, ends: Floats) -> Bools:
+        """Whether a wall crosses each straight line."""
+        return Obstacles(self.arena.walls, THIN).blocks(starts, ends - starts)
+
+    def move(self, position: Floats, step: Floats) -> Floats:
+        """Where a step ends. A body slides along what it meets."""
+        target = self.bounds.move(position, step)
+        if not len(self.arena.walls):
+            return target
+        target = self.obstacles.move(position, target - position)
+        return target if self.bounds.contains(target) else position
+
+    def beyond(self, room: int, door: int) -> tuple[int, Floats]:
+        """The room to which a door leads, and the position there of the door that leads back."""
+        room = (room + (1 if door == FORWARD else -1)) % self.rooms
+        return room, self.positions[room, FORWARD + BACK - door]
+
+    def right_doors(self, room: int) -> list[int]:
+        """The doors that begin a way to the goal through the fewest rooms. In its own room there are none."""
+        ahead, behind = self.rooms - 1 - room, room + 1
+        return [door for door, way in ((FORWARD, ahead), (BACK, behind)) if 0 < way == min(ahead, behind)]
+
+    def distance_to_goal(self, room: int, position: Floats) -> float:
+        """The length of the shortest way, round walls and through the fewest rooms."""
+        if doors := self.right_doors(room):
+            return min(
+                np.linalg.norm(self.positions[room, door] - position).item()
+                + self.distance_to_goal(*self.beyond(room, door))
+                for door in doors
+            )
+        if len(self.arena.walls) and np.isfinite(self.goal).all():
+            return float(Course(self.arena, self.goal).route(position)[0])
+        return float(np.linalg.norm(self.goal - position))
