@@ -12,8 +12,8 @@ from neuromodel.measures.spans import intersection, runs, total, union
 from neuromodel.readers.raw import RawPosition, RawSpikes, check_count
 from neuromodel.recording import Population, Recording, Spikes
 from neuromodel.settings.analysis import Context, Positive
-from neuromodel.settings.world import MAX_SIDE
 from neuromodel.settings.phases import MAX_DURATION
+from neuromodel.settings.world import MAX_SIDE
 from neuromodel.world.arena import Arena
 from neuromodel.world.trajectory import Trajectory
 

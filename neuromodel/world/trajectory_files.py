@@ -11,8 +11,8 @@ from neuromodel.arrays import Floats
 from neuromodel.errors import NeuromodelError
 from neuromodel.files import check_readable
 from neuromodel.lost_frames import marked_lost
-from neuromodel.settings.world import MAX_SIDE
 from neuromodel.settings.phases import MAX_DURATION
+from neuromodel.settings.world import MAX_SIDE
 from neuromodel.tables import MAX_BYTES, read_arrays, read_columns
 from neuromodel.world.trajectory import Trajectory
 

@@ -115,13 +115,15 @@ def test_the_vector_code_spans_a_larger_arena(simulate):
 def test_the_codes_replay_together_in_a_wide_arena(simulate):
     phases = [{"kind": "explore", "until_goal": True, "time": 30}, {"kind": "replay", "count": 4}]
     with pytest.warns(UserWarning, match="circuit.grid.spacing=0.7"):
-        run = simulate("forage", {"world.size": [2.4, 2.4], "phases": phases})
+        run = simulate("forage", {"world.size": [2.4, 2.4], "phases": phases, "circuit.grid.spacing": 0.4})
     assert np.median(decode_replays(run, run.epochs("replay")).disagreement) <= 0.08
 
 
 def test_too_many_synapses_are_refused():
     with pytest.raises(nm.NeuromodelError, match="the limit is"):
-        Circuit(circuit_settings(sheets__side=64, sheets__synapses="explicit"), 0, 1, np.ones(2))
+        Circuit(
+            nm.load_experiment("forage", {"circuit.sheets": {"side": 64, "synapses": "explicit"}}), np.ones(2)
+        )
 
 
 @pytest.mark.parametrize(
