@@ -33,7 +33,7 @@ stored_post = w * w : 1 (summed)
 """
 
 PLACE = f"""
-g_exc = coincidence * {rectified("grid_input")} * sensory_input : siemens
+g_exc = tonic + coincidence * {rectified("grid_input")} * sensory_input : siemens
 g_inh = 0*nS : siemens
 grid_input : 1 (linked)
 sensory_input : 1 (linked)
@@ -82,6 +82,7 @@ class PlaceCells:
             self.channels.size * features,
             PLACE,
             settings.membrane_time,
+            tonic=settings.tonic * parts.g_leak,
             reset_range=parts.settings.vector.reset_noise * UNIFORM_RANGE * b2.volt,
         )
         self.cells.row, self.cells.column = np.divmod(np.arange(len(self.cells)), features)

@@ -31,8 +31,8 @@ POPULATION_RATES = {
     "vector": 900.0,
     "conjunctive": 7000.0,
     "recall": 80.0,
-    "sensory": 200.0,
-    "place": 400.0,
+    "sensory": 400.0,
+    "place": 1200.0,
     "ring": 1500.0,
 }
 """Spikes a second from a whole population, whose activity is held level by inhibition."""

@@ -176,9 +176,11 @@ class Place(Section):
 
     membrane_time: float = Field(0.06, ge=0.005, le=0.1)
     """Membrane time constant of place cells, s."""
-    drive: float = Field(0.65, ge=0, le=20)
+    tonic: float = Field(0.25, ge=0, le=2)
+    """Steady excitation, below threshold."""
+    drive: float = Field(0.38, ge=0, le=20)
     """Excitation by coincident grid and sensory input while behaving."""
-    replay_drive: float = Field(5.0, ge=0, le=20)
+    replay_drive: float = Field(6.0, ge=0, le=20)
     """The same in replay, where the sensory input is completed from the grid code."""
     selectivity: float = Field(6.0, ge=1, le=20)
     """How steeply the completed input falls as the grid code departs from the stored one."""

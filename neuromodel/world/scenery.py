@@ -10,7 +10,7 @@ from neuromodel.world.arena import Arena
 
 EVEN_STEP = 1.32471795724 ** -np.arange(1.0, 3)
 """Multiples of this step spread evenly over the unit square, however many are taken."""
-WIDTH = 0.64
+WIDTH = 0.95
 """The SD of the patch from which a feature is seen, over the distance between features."""
 
 
