@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuromodel.arrays import Floats
+from neuromodel.arrays import Floats, Ints
 from neuromodel.dataset.run import Run
 from neuromodel.measures.rate_maps import RateMaps, rate_maps, within
 from neuromodel.recording import Spikes
@@ -36,6 +36,15 @@ def irregularity(times: Floats) -> float:
     return float(values.mean()) if len(values) else np.nan
 
 
+def quick_spikes(spikes: Spikes, epochs: Floats) -> Ints:
+    """For each cell, how many of its spikes in the epochs follow another within 60 ms."""
+    inside = within(spikes.times, epochs)
+    rows, times = spikes.rows[inside], spikes.times[inside]
+    order = np.argsort(rows, kind="stable")
+    quick = (np.diff(rows[order]) == 0) & (np.diff(times[order]) < QUICK)
+    return np.bincount(rows[order][1:][quick], minlength=spikes.cell_count)
+
+
 def active_sample(run: Run, spikes: Spikes) -> tuple[Spikes, RateMaps]:
     """A fixed random sample of the cells with a field, and their maps.
 
@@ -43,11 +52,7 @@ def active_sample(run: Run, spikes: Spikes) -> tuple[Spikes, RateMaps]:
     leaves out conjunctive cells that only answer the recall cue, once in a theta cycle.
     """
     epochs = run.epochs("explore")
-    exploring = within(spikes.times, epochs)
-    rows, times = spikes.rows[exploring], spikes.times[exploring]
-    order = np.argsort(rows, kind="stable")
-    quick = (np.diff(rows[order]) == 0) & (np.diff(times[order]) < QUICK)
-    counts = np.bincount(rows[order][1:][quick], minlength=spikes.cell_count)
+    counts = quick_spikes(spikes, epochs)
     active = np.flatnonzero(counts >= (np.median(counts[counts > 0]) if counts.any() else 1))
     sample = spikes.select(np.random.default_rng(0).permutation(active)[:SAMPLE])
     return sample, rate_maps(sample, run.behaviour, epochs, run.arena)

@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from neuromodel.arrays import Bools, Floats
 from neuromodel.dataset.run import Run
+from neuromodel.measures.co_replay import CONJUNCTIVE_LAG
 from neuromodel.measures.decoding import decode_position, torus_of
 from neuromodel.measures.rate_maps import within
 from neuromodel.measures.recall import DEADLINE
@@ -16,8 +17,6 @@ from neuromodel.torus import square_lattice, waves
 FIELD_RADIUS = 0.08
 LEAST_SPIKES = 3
 LEAST_DWELL = 0.3
-CONJUNCTIVE_LAG = 0.015
-"""Seconds by which conjunctive spikes follow the grid spikes that cause them."""
 CLEAR_OF = 0.2
 """Metres from the walked path beyond which only replay has been, and from any replay beyond which nothing
 has."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from neuromodel.measures.co_replay import decode_replays
+from neuromodel.measures.fields import FIELD_RATE
 from neuromodel.measures.firing import active_sample, firing
 from neuromodel.measures.intervals import Estimate, bootstrap
 from neuromodel.measures.probes import score_probes
@@ -24,9 +25,6 @@ from neuromodel.validation.protocols import (
 
 NOTHING_RECALLED = 2.0
 """The error, in metres, that stands for no recall at all where a figure needs a finite value."""
-
-FIELD_RATE = 16.0
-"""Two spikes a theta cycle, in Hz: twice what the recall cue alone draws from a cell."""
 
 percentile_90 = partial(np.percentile, q=90)
 

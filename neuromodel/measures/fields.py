@@ -1,0 +1,46 @@
+"""Where cells have fields, over one stretch of a run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuromodel.arrays import Floats, Ints
+from neuromodel.dataset.run import Run
+from neuromodel.measures.firing import quick_spikes
+from neuromodel.measures.rate_maps import RateMaps, rate_maps
+from neuromodel.recording import Spikes
+
+FIELD_RATE = 16.0
+"""Two spikes a theta cycle, in Hz: twice what the recall cue alone draws from a conjunctive cell."""
+LEAST_QUICK_SPIKES = 6
+BINS = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Fields:
+    maps: RateMaps
+    centres: Floats
+    """The peak of each map; NaN for a cell with no field."""
+
+    def rates_at(self, places: Floats) -> Floats:
+        """Each cell's rate at its own place."""
+        return self.maps.rates[np.arange(len(places)), *bins_of(self.maps, places)]
+
+
+def bins_of(maps: RateMaps, places: Floats) -> tuple[Ints, Ints]:
+    x, y = ((np.nan_to_num(places - maps.low)) / maps.bin_size).astype(int).T
+    return y, x
+
+
+def with_bursts(spikes: Spikes, *stretches: Floats) -> Spikes:
+    """The cells that could have a field in any of the stretches. Mapping only those saves memory."""
+    counts = np.max([quick_spikes(spikes, epochs) for epochs in stretches], axis=0)
+    return spikes.select(np.flatnonzero(counts >= LEAST_QUICK_SPIKES))
+
+
+def fields(run: Run, spikes: Spikes, epochs: Floats) -> Fields:
+    """A cell has a field if its map peaks above 16 Hz, and six of its spikes follow another within 60 ms."""
+    maps = rate_maps(spikes, run.behaviour, epochs, run.arena, BINS)
+    rates = np.nan_to_num(maps.rates).reshape(spikes.cell_count, maps.occupancy.size)
+    found = (rates.max(axis=1) > FIELD_RATE) & (quick_spikes(spikes, epochs) >= LEAST_QUICK_SPIKES)
+    return Fields(maps, np.where(found[:, None], maps.centres.reshape(-1, 2)[rates.argmax(axis=1)], np.nan))
