@@ -1,13 +1,25 @@
-"""Draw and print the power curves of simulations/power.py."""
+"""Draw and print the power curves of simulations/power.py. Intervals resample whole runs."""
 
 import h5py
 import matplotlib.pyplot as plt
 import pandas as pd
 
+from neuromodel.measures.intervals import bootstrap
+
 with h5py.File("results/replay/power.h5") as file:
     trials = pd.DataFrame({name: values[:] for name, values in file.items()})
-power = trials.pivot_table("significant", index="cells", columns="events")
-print(power)
-axes = power.plot(logx=True, marker="o", ylim=(0, 1.03), xlabel="Conjunctive cells", ylabel="Power at 5%")
-axes.legend(title="Events in each group")
-plt.savefig("results/replay/power.png", dpi=150)
+by_run = trials.groupby(["events", "cells", "seed"])["significant"].mean()
+power = by_run.groupby(["events", "cells"]).apply(bootstrap).unstack("events")
+print(power.map("{:.0%}".format))
+
+figure, axes = plt.subplots(figsize=(6, 3.6), layout="constrained")
+for events, curve in power.items():
+    value, low, high = zip(*((point.value, point.low, point.high) for point in curve), strict=True)
+    axes.plot(curve.index, value, "o-", label=events)
+    axes.fill_between(curve.index, low, high, alpha=0.15)
+axes.axhline(0.8, color="grey", linestyle=":")
+axes.set(xscale="log", xlabel="Cells recorded", ylabel="Power at 5%", ylim=(-0.03, 1.03))
+axes.set_xticks(power.index, power.index)
+axes.minorticks_off()
+axes.legend(title="Replays at the goal")
+figure.savefig("results/replay/power.png", dpi=130)

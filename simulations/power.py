@@ -8,9 +8,9 @@ from neuromodel.compare.checks import FIRST_SEED, circuit_run
 from neuromodel.compare.power import trials
 from neuromodel.files import writing
 
-FOLDER, SEEDS, DRAWS = Path("results/replay"), 1, 8
+FOLDER, SEEDS, DRAWS = Path("results/replay"), 10, 3
 
 with writing(FOLDER / "power.h5", overwrite=False) as draft, h5py.File(draft, "w") as file:
-    runs = (circuit_run("home", seed, FOLDER) for seed in range(FIRST_SEED, FIRST_SEED + SEEDS))
-    rows = [row for run in runs for row in trials(run, DRAWS)]
-    file["cells"], file["events"], file["significant"] = zip(*rows, strict=True)
+    seeds = range(FIRST_SEED, FIRST_SEED + SEEDS)
+    rows = [(seed, *row) for seed in seeds for row in trials(circuit_run("home", seed, FOLDER), DRAWS)]
+    file["seed"], file["cells"], file["events"], file["significant"] = zip(*rows, strict=True)

@@ -23,18 +23,19 @@ from neuromodel.replay.planted import found_among, plant, scatter, stay
 from neuromodel.seeds import stream
 from neuromodel.settings.analysis import Analysis
 from neuromodel.settings.experiment import Experiment
+from neuromodel.settings.loading import load_experiment
 from neuromodel.simulation import simulate
 
 FIRST_SEED = 100
 """The analysis was designed on seeds below this."""
 
-FIXED = {"controls.plasticity": False}
 RUNS: dict[str, tuple[Callable[[], Experiment], dict[str, bool]]] = {
     "pausing": (protocols.pausing, {}),
+    "shortcut": (partial(load_experiment, "shortcut"), {}),
+    "scrambled": (partial(protocols.pausing, 8, 10), {"controls.scramble": True}),
     "home": (protocols.home_and_away, {}),
-    "home-no-plasticity": (protocols.home_and_away, FIXED),
-    # With plasticity, recall would carry the scrambled pairs into the vector cells' own rate maps.
-    "scrambled": (partial(protocols.pausing, 8, 10), FIXED | {"controls.scramble": True}),
+    "home-no-learning": (partial(protocols.home_and_away, learn=False), {}),
+    "home-no-plasticity": (protocols.home_and_away, {"controls.plasticity": False}),
 }
 
 
@@ -69,9 +70,11 @@ def _planted(seed: int, folder: Path) -> tuple[int, int]:
     return _detected(planted.recording, planted.events)
 
 
-def _circuit(changes: dict[str, float], fields_only: bool, seed: int, folder: Path) -> tuple[int, int]:
-    run = circuit_run("pausing", seed, folder)
-    analysis = Analysis.model_validate({"most_cells": 200, "surrogates": 20} | changes)
+def _circuit(
+    name: str, seed: int, folder: Path, fields_only: bool = True, **changes: float
+) -> tuple[int, int]:
+    run = circuit_run(name, seed, folder)
+    analysis = Analysis.model_validate({"most_cells": 200, "surrogates": 20} | RUN_DEFAULTS | changes)
     return _detected(from_run(run, analysis, fields_only=fields_only), run.epochs("replay"))
 
 
@@ -89,8 +92,8 @@ def _synthetic(fixed: bool, seed: int, folder: Path) -> tuple[int, int]:
     return _significant(synthetic_population(stream(seed, "synthetic"), fixed))
 
 
-def _home(name: str, seed: int, folder: Path) -> tuple[int, int]:
-    return _significant(protocols.with_grid_cells(circuit_run(name, seed, folder)))
+def _home(name: str, seed: int, folder: Path, grid: int = 0) -> tuple[int, int]:
+    return _significant(protocols.with_ripples(circuit_run(name, seed, folder), grid=grid))
 
 
 def _together(name: str, seed: int, folder: Path) -> tuple[int, int]:
@@ -103,20 +106,21 @@ CHECKS = {
     "stationary": Check("Stationary bursts called replay", "≤ 7%", 4, partial(_false, stay, False)),
     "clustered": Check("The same, with spikes in pairs", "≤ 7%", 4, partial(_false, stay, True)),
     "planted": Check("Planted replays found", "≥ 90%", 4, _planted),
-    "circuit": Check(
-        "The circuit's replays found, 200 cells with a field",
-        "≥ 70%",
-        2,
-        partial(_circuit, RUN_DEFAULTS, True),
+    "circuit": Check("The circuit's replays found, 200 cells", "≥ 70%", 5, partial(_circuit, "pausing")),
+    "circuit-shortcut": Check("The same, in `shortcut`", "≥ 70%", 5, partial(_circuit, "shortcut")),
+    "circuit-3sd": Check("Foraging, bursts at 3 SD", "", 5, partial(_circuit, "pausing", burst_threshold=3)),
+    "circuit-any": Check(
+        "Foraging, with or without a field", "", 5, partial(_circuit, "pausing", fields_only=False)
     ),
-    "circuit-3sd": Check("The same, with bursts at 3 SD", "", 2, partial(_circuit, {}, True)),
-    "circuit-any": Check("The same, at 1 SD, any 200 cells", "", 2, partial(_circuit, RUN_DEFAULTS, False)),
     "synthetic": Check("Map change significant: synthetic population", "all", 10, partial(_synthetic, False)),
     "fixed": Check("The same, with fixed fields", "≤ 7%", 60, partial(_synthetic, True)),
-    "home": Check("Map change significant: the circuit", "all", 1, partial(_home, "home")),
-    "no-plasticity": Check("The same, with plasticity off", "none", 1, partial(_home, "home-no-plasticity")),
-    "co-replay": Check("Co-replay significant: the circuit", "all", 2, partial(_together, "pausing")),
-    "scrambled": Check("The same, scrambled, plasticity off", "none", 3, partial(_together, "scrambled")),
+    "home": Check("Map change significant: the circuit", "all", 10, partial(_home, "home")),
+    "no-learning": Check("The same, no object encoded", "chance", 10, partial(_home, "home-no-learning")),
+    "no-plasticity": Check(
+        "The same, with plasticity off", "chance", 10, partial(_home, "home-no-plasticity", grid=100)
+    ),
+    "co-replay": Check("Co-replay significant: the circuit", "all", 5, partial(_together, "pausing")),
+    "scrambled": Check("The same, with scrambled replay", "chance", 20, partial(_together, "scrambled")),
     **{
         name: Check(f"Planner recovered: {name}", "≥ 80%", 10, partial(_recovery, name))
         for name in PREDICTORS

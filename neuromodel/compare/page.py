@@ -41,5 +41,5 @@ def render(comparison: Comparison) -> str:
         titles=TITLES,
         counts=titled_counts,
         images=images,
-        settings=tomli_w.dumps({"analysis": found.recording.analysis.model_dump()}),
+        settings=tomli_w.dumps({"analysis": found.recording.analysis.model_dump(exclude_none=True)}),
     )

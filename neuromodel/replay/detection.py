@@ -102,7 +102,9 @@ def find_candidates(recording: Recording) -> Candidates:
     cells = place_cells(recording, motion)
     spans = find_bursts(cells.spikes, motion.still, settings) if given is None else given
     bursts = candidates(cells.spikes, spans, settings)
-    notes = [f"Included {cells.spikes.cell_count:,} of {recording.cells_of('place').cell_count:,} units."]
+    used, units = cells.spikes.cell_count, recording.cells_of("place").cell_count
+    capped = ", a sample as large as 'most_cells' allows" * (used == settings.most_cells < units)
+    notes = [f"Included {used:,} of {units:,} units{capped}."]
     if dropped := len(spans) - len(bursts):
         notes.append(f"Dropped {dropped:,} of {len(spans):,} events as too short, too long or too sparse.")
     return Candidates(recording, motion, cells, bursts, (*recording.notes, *notes))

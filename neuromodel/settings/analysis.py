@@ -67,6 +67,8 @@ class Analysis(Section):
     """Within this distance the animal is at a goal or door, m (Bakermans et al. 2025)."""
     model_time: float = Field(600.0, ge=20, le=7200)
     """Most of the animal's path on which the circuit is run, s."""
+    room: int | None = Field(None, ge=0)
+    """Of a run with several rooms, the one to analyse."""
     seed: int = Field(0, ge=0, lt=2**63)
     """Fixes shuffles, samples and the circuit."""
 
