@@ -25,8 +25,20 @@ JUMP = 0.1
 FROZEN, SUSPECT = 1.0, 60.0
 """Seconds of one value after which a jump marks it as lost, and after which it is reported anyway."""
 MAX_UNITS = 100_000
-OTHER_KINDS = ("grid", "vector", "attractor", "recall", "motor")
-"""A unit of any other kind may be a place cell. The last three come from exported runs."""
+OTHER_KINDS = (
+    "grid",
+    "vector",
+    "attractor",
+    "recall",
+    "motor",
+    "sensory",
+    "anchor",
+    "novelty",
+    "ring",
+    "choice",
+    "policy",
+)
+"""A unit of any other kind may be a place cell. All but the first two come from exported runs."""
 
 
 def assemble(

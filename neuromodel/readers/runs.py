@@ -99,7 +99,7 @@ def from_run(
 def _sample(populations: list[Spikes], count: int, rng: np.random.Generator) -> list[Spikes]:
     """Every cell has the same chance, whichever population it is in."""
     sizes = np.array([spikes.cell_count for spikes in populations], int)
-    shares = rng.multivariate_hypergeometric(sizes, min(count, sizes.sum())) if populations else []
+    shares = rng.multivariate_hypergeometric(sizes, min(count, sizes.sum())) if populations else sizes
     return [s.select(rng.permutation(s.cell_count)[:n]) for s, n in zip(populations, shares, strict=True)]
 
 

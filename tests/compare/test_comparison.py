@@ -13,7 +13,7 @@ import neuromodel as nm
 from neuromodel.commands import recordings
 from neuromodel.compare import download
 from neuromodel.compare.comparison import FILES, compare
-from neuromodel.compare.model import busiest
+from neuromodel.compare.model import _with_walls, busiest
 from neuromodel.dataset.run import Run
 from neuromodel.errors import NeuromodelError
 from neuromodel.planners.momentum import momentum
@@ -37,7 +37,7 @@ def test_the_circuit_follows_the_animal_and_its_replay_is_found(recording, tmp_p
     np.testing.assert_allclose(followed.positions[[0, -1]], animal.positions[[0, -1]], atol=0.01)
     assert followed.length == pytest.approx(animal.length, rel=0.01)
     assert model.recording.spikes.cell_count <= result.found.quality.cells
-    assert model.cells.maps.means.mean() <= 1.1 * result.found.cells.maps.means.mean()
+    assert model.cells.maps.means.mean() == pytest.approx(result.found.cells.maps.means.mean(), rel=0.1)
     replays = model.spans[model.is_replay]
     assert found_among(run.epochs("replay"), replays) >= len(replays) - 1 >= 5
     assert {row.imposed for row in result.results["statistics"]} == {True, False}
@@ -49,6 +49,19 @@ def test_the_circuit_follows_the_animal_and_its_replay_is_found(recording, tmp_p
         compare(recording, tmp_path)
     with pytest.raises(NeuromodelError, match="the recording itself"):
         recordings.compare(tmp_path / "model.h5", tmp_path, force=True)
+
+
+@pytest.mark.parametrize(
+    ("walls", "kept"),
+    [([[[0.5, 0.6], [0.5, 1.2]]], 1), ([[[0.5, 0], [0.5, 0.6]]], 0), ([[[0.5, 0.6], [0.5, 1]]] * 5, 0)],
+    ids=["clear", "crossed", "too many"],
+)
+def test_the_circuit_gets_the_walls_or_the_reason_why_not(walls, kept, tmp_path):
+    np.savez(tmp_path / "path.npz", t=[0, 4], pos=[[0.1, 0.3], [0.9, 0.3]])
+    settings = {"world.path": str(tmp_path / "path.npz"), "world.size": [1, 1], "world.goal": [0.2, 0.3]}
+    experiment, note = _with_walls(settings, np.array(walls))
+    assert len(experiment.world.walls) == kept
+    assert ("without the walls" in note) == (not kept)
 
 
 def test_an_unfit_recording_gets_a_report_and_no_tests(recording, tmp_path):

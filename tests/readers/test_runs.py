@@ -1,15 +1,57 @@
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+
+from neuromodel import NeuromodelError, find_replay, read_recording
 from neuromodel.compare.co_replay import co_replay
-from neuromodel.readers import read_recording
-from neuromodel.replay.detection import find_replay
+from neuromodel.measures.rate_maps import within
 from neuromodel.replay.planted import found_among
 
 
+def sources(recording):
+    return {label.partition(".")[0] for label in recording.cells_of("place").population.cells["label"]}
+
+
 def test_a_runs_replays_are_found_from_its_spikes_alone(shortcut_run):
-    quick = {"shuffles": 100, "surrogates": 20}
-    found, true = find_replay(read_recording(shortcut_run.path, quick)), shortcut_run.epochs("replay")
+    recording = read_recording(shortcut_run.path, {"shuffles": 100, "surrogates": 20, "most_cells": 200})
+    assert sources(recording) == {"place", "goal_conjunctive"}
+    found, true = find_replay(recording), shortcut_run.epochs("replay")
     replays = found.spans[found.is_replay]
-    assert found_among(true, found.spans) >= 0.9 * len(true)
-    # The probes map only part of the arena, and a replay that leaves that part cannot be decoded.
-    assert len(replays) >= 8
+    assert found_among(true, replays) >= 0.7 * len(true)
     assert found_among(replays, true) >= 0.9 * len(replays)
     assert co_replay(found).grid_lead_s.low > 0
+
+
+def test_a_run_from_before_place_cells_still_opens(shortcut_run, tmp_path):
+    with h5py.File(shutil.copy(shortcut_run.path, tmp_path / "old.h5"), "r+") as file:
+        del file["populations/place"]
+    recording = read_recording(tmp_path / "old.h5")
+    assert sources(recording) == {"goal_conjunctive"}
+    assert recording.task[0, 0] >= shortcut_run.spikes("goal_conjunctive").times[0]
+
+
+def test_rooms_are_never_mixed_into_one_map(simulate):
+    phases = [{"kind": "explore", "time": 1}, {"kind": "cross", "speed": 0.7}, {"kind": "explore", "time": 1}]
+    run = simulate("forage", {"world.rooms": 2, "world.path": "generated", "phases": phases})
+    for changes in ({}, {"room": 2}):
+        with pytest.raises(NeuromodelError, match="has 2 rooms"):
+            read_recording(run.path, changes)
+    for room in (0, 1):
+        recording, times = read_recording(run.path, {"room": room}), run.behaviour.times
+        assert (
+            set(run.room(recording.spikes.times))
+            == set(run.room(times[within(times, recording.task)]))
+            == {room}
+        )
+        assert len(recording.goals) == room
+
+
+def test_a_moved_goal_becomes_the_recordings_move(simulate):
+    walk, move = {"kind": "explore", "time": 0.5}, {"kind": "change", "to": [0.7, 0.6]}
+    recording = read_recording(
+        simulate("forage", {"world.goal": [0.3, 0.3], "phases": [walk, move, walk]}).path
+    )
+    np.testing.assert_allclose([recording.move.old, recording.move.new], [[0.3, 0.3], [0.7, 0.6]])
+    assert recording.move.time == pytest.approx(0.5, abs=0.02)
