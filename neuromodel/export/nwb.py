@@ -10,12 +10,29 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from neuromodel.export.sample import COLUMNS, Sample
+from neuromodel.export import protocol
+from neuromodel.export.sample import Sample
 from neuromodel.extras import needs
 
 with needs("nwb"):
     import pynwb
     from hdmf.common import DynamicTable, VectorData, VectorIndex
+
+COLUMNS = {
+    "population": "The simulated population.",
+    "kind": "The cell type.",
+    "cell": "The cell's id within its population.",
+    "module": "The grid module, from 0.",
+    "phase": "Preferred phase on the module's torus, in cycles.",
+    "direction": "Preferred direction, as a unit vector.",
+    "spacing": "Period of the attractor, in metres.",
+    "orientation": "Orientation of the attractor, in radians.",
+    "vector": "The object's position minus the animal's at the field's centre, in metres.",
+    "channel_vector": "The vector for which the cell's vector channel stands, in metres.",
+    "feature": "The cell's input from the population 'sensory', by cell id.",
+    "room": "The place on the loop of rooms for which a ring cell stands, in rooms.",
+    "layer": "The layer of the policy network, from 0.",
+}
 
 
 def write_nwb(sample: Sample, path: Path) -> None:
@@ -38,29 +55,42 @@ def write_nwb(sample: Sample, path: Path) -> None:
             age="P0D",
         ),
     )
-    position = pynwb.behavior.SpatialSeries(
-        name="position",
-        description="The simulated agent's position, x and y.",
-        data=_compressed(sample.tracking.positions),
-        unit="meters",
-        reference_frame=f"The arena runs from {run.arena.low.tolist()} to {run.arena.high.tolist()} m.",
-        rate=float(sample.tracking_rate),
-    )
-    file.create_processing_module("behavior", "Simulated behaviour.").add(pynwb.behavior.Position(position))
+    file.create_processing_module("behavior", "Simulated behaviour.").add(_behaviour(sample))
     if run.labels:
-        file.epochs = _epochs(sample.epochs)
+        file.epochs = _epochs(protocol.epochs(run))
     if len(sample.units):
         file.units = _units(sample)
-    file.add_analysis(_table("objects", "Where each object is, in metres.", sample.objects))
-    if len(run.imagined.times):
-        imagined = pd.DataFrame(run.imagined.positions, columns=["x", "y"]).assign(time=run.imagined.times)
-        meaning = "Ground truth, which no experiment has: the commanded replay path, in metres and seconds."
-        file.add_analysis(_table("truth_replay_path", meaning, imagined))
+    for name, (table, meaning) in protocol.tables(run).items():
+        if len(table):
+            file.add_analysis(_table(name, f"{meaning} In metres and seconds.", table))
     # HDF5 crashes the process when it meets a full disk, so it writes to memory.
     image = BytesIO()
     with h5py.File(image, "w") as hdf5, pynwb.NWBHDF5IO(file=hdf5, mode="w") as io:
         io.write(file)
     path.write_bytes(image.getbuffer())
+
+
+def _behaviour(sample: Sample) -> list[Any]:
+    tracking, arena = sample.tracking, sample.run.arena
+    position = pynwb.behavior.SpatialSeries(
+        name="position",
+        description="The simulated agent's position, x and y.",
+        data=_compressed(tracking.path.positions),
+        unit="meters",
+        reference_frame=f"The arena runs from {arena.low.tolist()} to {arena.high.tolist()} m.",
+        rate=float(tracking.rate),
+    )
+    if tracking.rooms is None:
+        return [pynwb.behavior.Position(position)]
+    room = pynwb.TimeSeries(
+        name="room",
+        description="The room that the agent is in, from 0. All rooms have the same coordinates.",
+        data=_compressed(tracking.rooms),
+        unit="n.a.",
+        rate=float(tracking.rate),
+        continuity="step",
+    )
+    return [pynwb.behavior.Position(position), room]
 
 
 def _compressed(values: Any) -> Any:
@@ -96,7 +126,8 @@ def _units(sample: Sample) -> Any:
     times = VectorData(name="spike_times", description="Spike times, in seconds.", data=_compressed(by_unit))
     columns = [times, VectorIndex(name="spike_times_index", data=ends, target=times)]
     for name, values in sample.units.items():
-        columns.append(_column(name, COLUMNS[name.removesuffix("_x").removesuffix("_y")], values))
+        meaning = COLUMNS.get(name.removesuffix("_x").removesuffix("_y"), "A column of the run's cell table.")
+        columns.append(_column(name, meaning, values))
     return pynwb.misc.Units(
         name="units",
         description="Simulated cells. A column is NaN for the kinds of cell to which it does not apply.",

@@ -12,28 +12,16 @@ from neuromodel.arrays import Floats, Ints
 from neuromodel.dataset.run import Run
 from neuromodel.dataset.selection import chosen
 from neuromodel.errors import NeuromodelError
+from neuromodel.export.tracking import Tracking, track
 from neuromodel.limits import check_memory
 from neuromodel.recording import Population, Spikes
 from neuromodel.seeds import stream
 from neuromodel.settings.base import Section
-from neuromodel.world.trajectory import Trajectory
 
 PIECE = 2_000_000
 """About how many spikes are read at a time."""
 SPIKE_MEMORY = 48
 THIN_MORE = "Export less, with --population, --cells or --keep-spikes."
-COLUMNS = {
-    "population": "The simulated population.",
-    "kind": "The cell type.",
-    "cell": "The cell's id within its population.",
-    "module": "The grid module, from 0.",
-    "phase": "Preferred phase on the module's torus, in cycles.",
-    "direction": "Preferred direction, as a unit vector.",
-    "spacing": "Period of the attractor, in metres.",
-    "orientation": "Orientation of the attractor, in radians.",
-    "vector": "The object's position minus the animal's at the field's centre, in metres.",
-    "channel_vector": "The vector for which the cell's vector channel stands, in metres.",
-}
 
 
 class Thinning(Section):
@@ -63,18 +51,7 @@ class Sample:
     times: Floats
     spike_units: Ints
     """The unit of each spike. A unit's spikes are in order of time."""
-    tracking: Trajectory
-    tracking_rate: float
-
-    @property
-    def epochs(self) -> pd.DataFrame:
-        return pd.DataFrame(self.run.epochs(), columns=["start", "stop"]).assign(label=self.run.labels)
-
-    @property
-    def objects(self) -> pd.DataFrame:
-        found = self.run.arrays("world/objects", id="id", position="position")
-        table = pd.DataFrame(found["position"], columns=["x", "y"])
-        return table.assign(kind=np.where(found["id"] == 0, "goal", "landmark"))
+    tracking: Tracking
 
     @property
     def provenance(self) -> str:
@@ -109,9 +86,10 @@ def draw_sample(run: Run, thinning: Thinning) -> Sample:
             keep = (own >= 0) & (rng.random(len(own)) < thinning.keep_spikes)
             times.append(spikes.times[keep])
             units.append(own[keep])
-    tables = [_table(population) for population, _ in picked] or [pd.DataFrame(columns=list(COLUMNS)[:3])]
+    tables = [_table(p) for p, _ in picked] or [pd.DataFrame(columns=["population", "kind", "cell"])]
     table = pd.concat(tables, ignore_index=True).rename_axis("unit")
-    return Sample(run, thinning, table, np.concatenate(times), np.concatenate(units), *_track(run, thinning))
+    tracking = track(run, thinning.tracking_rate, thinning.tracking_noise, _stream(run, thinning, "tracking"))
+    return Sample(run, thinning, table, np.concatenate(times), np.concatenate(units), tracking)
 
 
 def _stream(run: Run, thinning: Thinning, purpose: str) -> np.random.Generator:
@@ -141,13 +119,3 @@ def _table(population: Population) -> pd.DataFrame:
         elif name != "id":
             columns[name] = values
     return pd.DataFrame(columns)
-
-
-def _track(run: Run, thinning: Thinning) -> tuple[Trajectory, float]:
-    times, positions = run.behaviour.times, run.behaviour.positions
-    rate = thinning.tracking_rate or round((len(times) - 1) / (run.duration or 1), 6) or 1.0
-    if thinning.tracking_rate:
-        times = np.arange(int(run.duration * rate + 1e-9) + 1) / rate
-        positions = run.behaviour.at(times)
-    noise = _stream(run, thinning, "tracking").normal(0, thinning.tracking_noise, positions.shape)
-    return Trajectory(times, positions + noise), rate

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from neuromodel.errors import NeuromodelError
+from neuromodel.export import protocol
 from neuromodel.export.sample import Sample
 from neuromodel.files import check_absent
-from neuromodel.world.trajectory import Trajectory
 
 ABOUT = "SIMULATED.txt"
-TABLES = ("spikes", "units", "position", "epochs", "objects", "truth_replay_path")
+TABLES = ("spikes", "units", "position", "epochs", "objects", "walls", "truth_replays", "truth_replay_path")
 
 
 def check_folder(folder: Path, overwrite: bool) -> None:
@@ -28,21 +28,22 @@ def check_folder(folder: Path, overwrite: bool) -> None:
 
 def write_tables(sample: Sample, folder: Path, overwrite: bool) -> None:
     order = np.argsort(sample.times, kind="stable")
-    tables = (
-        pd.DataFrame({"unit": sample.spike_units[order], "time": sample.times[order].round(9)}),
-        sample.units.reset_index(),
-        _path(sample.tracking),
-        sample.epochs,
-        sample.objects,
-        _path(sample.run.imagined),
-    )
+    tracking = sample.tracking
+    rooms = {} if tracking.rooms is None else {"room": tracking.rooms}
+    tables = {
+        "spikes": pd.DataFrame({"unit": sample.spike_units[order], "time": sample.times[order].round(9)}),
+        "units": sample.units.reset_index(),
+        "position": protocol.as_table(tracking.path).assign(**rooms),
+        "epochs": protocol.epochs(sample.run),
+        **{name: table for name, (table, _) in protocol.tables(sample.run).items()},
+    }
     folder = folder.resolve()
     draft = folder.with_name(f"{folder.name}.{token_hex(4)}.partial")
     draft.mkdir(parents=True)
     earlier = draft.with_suffix(".earlier")
     try:
         (draft / ABOUT).write_text(sample.provenance, encoding="utf-8")
-        for name, table in zip(TABLES, tables, strict=True):
+        for name, table in tables.items():
             table.to_csv(draft / f"{name}.csv", index=False)
         check_folder(folder, overwrite)
         if folder.exists():
@@ -51,7 +52,3 @@ def write_tables(sample: Sample, folder: Path, overwrite: bool) -> None:
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     shutil.rmtree(earlier, ignore_errors=True)
-
-
-def _path(path: Trajectory) -> pd.DataFrame:
-    return pd.DataFrame({"time": path.times, "x": path.positions[:, 0], "y": path.positions[:, 1]})

@@ -76,9 +76,10 @@ def test_counts_line_up_with_behaviour(tmp_path, milliseconds):
         spikes, expected = RUN.spikes(name), np.zeros((count + 1, len(population.cells["id"])))
         np.add.at(expected, (np.round(1000 * spikes.times).astype(int) // milliseconds, spikes.rows), 1)
         np.testing.assert_array_equal(found["counts"][:, found["unit_population"] == name], expected[:count])
-    np.testing.assert_allclose(
-        found["position"], RUN.behaviour.at((np.arange(count) + 0.5) * milliseconds / 1000)
-    )
+    carried, centres = found["epoch"] == "carry", (np.arange(count) + 0.5) * milliseconds / 1000
+    np.testing.assert_allclose(found["position"][~carried], RUN.behaviour.at(centres[~carried]))
+    last = np.searchsorted(RUN.behaviour.times, centres[carried]) - 1
+    np.testing.assert_allclose(found["position"][carried], RUN.behaviour.positions[last])
     np.testing.assert_allclose(found["position"] + found["goal_vector"] - RUN.goal, 0, atol=1e-12)
     replaying = [any(start <= time < stop for start, stop in RUN.epochs("replay")) for time in found["time"]]
     assert (found["epoch"] == "replay").tolist() == replaying
