@@ -10,13 +10,14 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from neuromodel.dataset.forecast import expected_populations
 from neuromodel.dataset.inputs import file_digest, fingerprint
 from neuromodel.dataset.selection import recorded_cells
 from neuromodel.errors import NeuromodelError
 from neuromodel.experiment.driver import check_names
+from neuromodel.experiment.populations import expected_populations
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.loading import NAMED_PATHS, load_experiment, value_of
+from neuromodel.settings.phases import Follow
 from neuromodel.sweep.description import Sweep
 from neuromodel.world.trajectory_files import read_trajectory
 
@@ -46,15 +47,16 @@ class Job:
 def plan(sweep: Sweep) -> list[Job]:
     """Every run. A bad setting anywhere in the grid is refused before any starts."""
     base, digest = load_experiment(sweep.experiment), cache(file_digest)
-    check_path = cache(_check_path)
+    readable: set[str] = set()
     jobs: dict[str, Job] = {}
     for values in product(*sweep.grid.values()):
         changes = dict(zip(sweep.grid, values, strict=True))
         try:
             check_names(experiment := load_experiment(base, sweep.settings | changes))
             recorded_cells(experiment, expected_populations(experiment))
-            if not experiment.inputs_from:
-                check_path(experiment.world.path)
+            for file in set(_trajectory_files(experiment)) - readable:
+                read_trajectory(Path(file))
+                readable.add(file)
         except NeuromodelError as error:
             raise NeuromodelError(f"With {_described(changes)}: {error}" if changes else error) from None
         condition = {key: _cell(value_of(experiment, key)) for key in changes}
@@ -71,9 +73,10 @@ def shortened(value: Any) -> str:
     return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else str(value)
 
 
-def _check_path(source: str | None) -> None:
-    if source and source not in NAMED_PATHS:
-        read_trajectory(Path(source))
+def _trajectory_files(experiment: Experiment) -> list[str]:
+    """A repeated run holds its own copies."""
+    named = [experiment.world.path, *(phase.file for phase in experiment.phases if isinstance(phase, Follow))]
+    return [] if experiment.inputs_from else [name for name in named if name and name not in NAMED_PATHS]
 
 
 def _cell(value: Any) -> Any:

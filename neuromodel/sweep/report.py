@@ -15,7 +15,7 @@ from neuromodel.pages import render
 from neuromodel.report.drawing import CONJUNCTIVE, GOAL, GRID, REPLAY, STYLE, VECTOR, WALKED, data_uri
 from neuromodel.sweep.description import Sweep
 from neuromodel.sweep.plan import shortened
-from neuromodel.sweep.results import MEASURES, SHARES
+from neuromodel.sweep.results import MEASURES, OWN_SCORES, SHARES
 
 COLOURS = (GRID, VECTOR, CONJUNCTIVE, REPLAY, GOAL, WALKED, "black")
 MARKERS = "os^Dv"
@@ -53,7 +53,7 @@ def curves(summary: pd.DataFrame, keys: Sequence[str], measure: str) -> Figure:
 
 def write_page(sweep: Sweep, table: pd.DataFrame, summary: pd.DataFrame, path: Path) -> None:
     keys = list(sweep.grid)
-    shown = [name for name in MEASURES if (summary["measure"] == name).any()]
+    shown = [name for name in dict.fromkeys([*OWN_SCORES, *MEASURES]) if (summary["measure"] == name).any()]
     with rc_context(PLOT_STYLE):
         figures = {MEASURES[name]: data_uri(curves(summary, keys, name)) for name in shown}
     failed = table[table["status"] == "failed"]

@@ -11,34 +11,52 @@ from neuromodel.arrays import Floats
 from neuromodel.dataset.run import Run
 from neuromodel.measures.intervals import Estimate
 from neuromodel.measures.probes import score_probes
-from neuromodel.measures.recall import recalls
+from neuromodel.measures.recall import Recalls, recalls
 
 MEASURES = {
     "success": "Share of probes that succeeded",
     "reached": "Share of probes that reached the goal",
     "recalled": "Share of probes with a recalled vector",
     "recall_error_m": "Error of the recalled vectors (m)",
-    "detour": "Path over straight line, where reached",
+    "detour": "Path over shortest way, where reached",
+    "first_success": "Share of first probes that succeeded",
+    "right_door": "Share of probes that took the right door",
+    "homing_error_m": "Distance from home after the escape (m)",
     "mean_rate_hz": "Mean rate of recorded cells (Hz)",
     "duration_s": "Duration (s, or abstract steps)",
 }
-SHARES = ("success", "reached", "recalled")
+SHARES = ("success", "reached", "recalled", "first_success", "right_door")
+OWN_SCORES = ("homing_error_m", "right_door", "first_success")
+"""Only some experiments have these, and they are what those experiments are for."""
 
 
 def measure(run: Run) -> dict[str, Any]:
     """Errors and detours are medians over probes. What a run cannot show is left out."""
-    scores = score_probes(run)
+    scores, world = score_probes(run), run.world
     row: dict[str, Any] = {"probes": len(scores.paths), "duration_s": run.duration}
-    if scores.paths:
-        row |= {"success": scores.success.mean(), "reached": scores.reached.mean()}
-        row["detour"] = _median(scores.detour[scores.reached])
+    phases = [phase for phase in run.settings["phases"] if phase["kind"] == "probe"]
+    escapes = np.array([p.get("escape", False) for p in phases for _ in range(p["count"])], bool)
+    if escapes.any():
+        row["homing_error_m"] = _median(scores.error[escapes & np.isfinite(scores.error)])
+    if (put_down := ~escapes).any():
+        row |= {"success": scores.success[put_down].mean(), "reached": scores.reached[put_down].mean()}
+        row["detour"] = _median(scores.detour[put_down & scores.reached])
+        if "goal" in world.absent:
+            row["first_success"] = float(scores.success[put_down][0])
+        if world.rooms > 1:
+            row["right_door"] = scores.right_door[put_down].mean()
         if "goal_vector" in run.populations:
-            errors = recalls(run, run.epochs("probe")).errors
-            finite = np.isfinite(errors)
-            row |= {"recalled": finite.mean(), "recall_error_m": _median(errors[finite])}
+            row |= _recall(recalls(run, run.epochs("probe")[put_down]))
     if run.duration and (cells := sum(len(p.cells["id"]) for p in run.populations.values())):
         row["mean_rate_hz"] = sum(run.spike_counts.values()) / cells / run.duration
     return row
+
+
+def _recall(found: Recalls) -> dict[str, float]:
+    """Only a probe that starts in the goal's room has a vector to recall."""
+    errors = found.errors[np.isfinite(found.true).all(axis=1)]
+    finite = np.isfinite(errors)
+    return {"recalled": finite.mean(), "recall_error_m": _median(errors[finite])} if len(errors) else {}
 
 
 def interval(values: Floats, share: bool = False) -> Estimate:
