@@ -18,7 +18,7 @@ from neuromodel.policy.network import Weights, load_weights
 
 NAME = "spiking"
 MOST_WALLS = 4
-WIDTHS = {"goal": 48, "wall1": 192, "wall2": 128, "trunk1": 160, "trunk2": 96}
+WIDTHS = {"goal": 32, "wall1": 160, "wall2": 160, "trunk1": 256, "trunk2": 192}
 """The cells in each layer. A cell's layer is numbered in this order."""
 WALL_LAYERS = ("wall1", "wall2")
 PROJECTIONS = (("wall1", "wall2"), ("wall2", "trunk1"), ("goal", "trunk1"), ("trunk1", "trunk2"))

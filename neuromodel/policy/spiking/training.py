@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from neuromodel.arrays import Floats
 from neuromodel.policy.network import Weights
 from neuromodel.policy.spiking.network import PROJECTIONS, WIDTHS, activity, forward
-from neuromodel.policy.spiking.teacher import examples
+from neuromodel.policy.spiking.teacher import examples, searching
 from neuromodel.policy.training import heading_loss, jax, optax
 
 RECALL_NOISE = 0.018
@@ -31,8 +31,8 @@ class Lesson:
     batch: int
 
 
-LESSONS = (Lesson((0, 1, 1, 1, *[2] * 16), 30_000, 672), Lesson((3, 4), 3_000, 64))
-STEPS = 30_000
+LESSONS = (Lesson((0, 1, 1, 1, *[2] * 16), 40_000, 672), Lesson((3, 4), 4_000, 64))
+STEPS = 32_000
 
 
 def _initial_weights(rng: np.random.Generator) -> Weights:
@@ -88,8 +88,8 @@ def _batch(prepared: NDArray[np.complex64], count: int, rng: np.random.Generator
     rows = prepared[rng.integers(len(prepared), size=count)] * np.exp(2j * np.pi * rng.random((count, 1)))
     rows[::2] = rows[::2].conj()
     pairs = rows.astype(np.complex64)[..., None].view(np.float32)
-    vectors = pairs[:, :-1]
-    return vectors + RECALL_NOISE * rng.standard_normal(vectors.shape, np.float32), pairs[:, -1]
+    vectors = pairs[:, :-1] + RECALL_NOISE * rng.standard_normal(pairs[:, :-1].shape, np.float32)
+    return vectors, searching(vectors[:, 0], pairs[:, -1])
 
 
 def train(
