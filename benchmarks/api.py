@@ -57,22 +57,13 @@ def export(file: str, output: str) -> None:
 
 
 def replay(source: str, output: str) -> dict:
-    from neuromodel.readers import read_recording
-    from neuromodel.replay.detection import find_replay
-    from neuromodel.replay.output import save_events
-
     started = process_time()
-    save_events(find_replay(read_recording(source)), output)
-    seconds = process_time() - started
-    with (Path(source) / "spikes.csv").open() as rows:
-        return {"size": sum(1 for _ in rows) - 1, "seconds": seconds}
+    nm.save_events(nm.find_replay(recording := nm.read_recording(source)), output)
+    return {"size": len(recording.spikes.times), "seconds": process_time() - started}
 
 
 def compare(source: str, output: str, *options: str) -> None:
-    from neuromodel.compare import comparison
-    from neuromodel.readers import read_recording
-
-    comparison.compare(read_recording(source), output, circuit="--no-circuit" not in options)
+    nm.compare_recording(nm.read_recording(source), output, circuit="--no-circuit" not in options)
 
 
 def sweep(file: str, output: str, _: str, workers: str) -> None:

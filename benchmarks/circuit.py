@@ -11,7 +11,7 @@ from neuromodel.circuit.compiler import preferences
 from neuromodel.circuit.engine import Engine
 from neuromodel.circuit.neurons import Parts
 from neuromodel.circuit.sheets import Sheets
-from neuromodel.dataset.forecast import expected_populations
+from neuromodel.experiment.populations import expected_populations
 from neuromodel.torus import Torus
 
 SEED, SETTLING, SECONDS = 200, 0.3, 3.0

@@ -38,15 +38,18 @@ def run(size: str, seed: int) -> dict:
 
 
 def recording(size: str, seed: int) -> dict:
-    """100 place cells with planted replay, as the two tables that a lab would have."""
+    """100 place cells with planted replay, as two tables and their description."""
     rng, times = np.random.default_rng(seed), TIMES[size]
-    planted = plant(PLANNERS["momentum"], 15 * times, rng, duration=200 * times).recording
+    planted = plant(PLANNERS["momentum"], 10 * times, rng, duration=200 * times).recording
     (folder := Path(f"recording-{size}")).mkdir()
     spikes, tracking = planted.spikes, planted.tracking
     pd.DataFrame({"unit": spikes.cells, "time": spikes.times}).to_csv(folder / "spikes.csv", index=False)
     x, y = tracking.positions.T
     pd.DataFrame({"time": tracking.times, "x": x, "y": y}).to_csv(folder / "position.csv", index=False)
-    return {"path": str(folder)}
+    files = {name: {"file": f"{folder}/{name}.csv"} for name in ("spikes", "position")}
+    files["position"]["units_per_metre"] = 1
+    # The default surrogates take as long whatever the recording, and would hide how the rest grows.
+    return _toml(str(folder), files | {"analysis": {"surrogates": 50}})
 
 
 def sweep(size: str, seed: int) -> dict:
