@@ -1,5 +1,6 @@
 """What each command does, through the Python API. `run.py` calls each function in a process of its own."""
 
+import os
 from pathlib import Path
 from time import process_time
 
@@ -7,7 +8,7 @@ import neuromodel as nm
 
 
 def start(preset: str) -> dict:
-    """Everything before the first step."""
+    """Everything before the first step, the compiler included."""
     marks = []
 
     def note(task: str, done: float, total: float) -> None:
@@ -15,7 +16,7 @@ def start(preset: str) -> dict:
             marks.append(process_time())
 
     nm.Simulation(nm.load_experiment(preset)).agent.prepare(note)
-    return {"calibrating": marks[-1] - marks[0] if marks else 0}
+    return {"seconds": sum(os.times()[:4]), "calibrating": marks[-1] - marks[0] if marks else 0}
 
 
 def simulate(file: str, output: str) -> dict:

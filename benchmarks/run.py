@@ -97,7 +97,7 @@ def preset(name: str) -> Iterator[str]:
         yield f"{size}, {api['duration']:.0f} s: command {line}; Python {api}; {rate}"
     yield f"estimated {api['estimated_seconds']:.0f} s, {api['estimated_megabytes']:,.0f} MB"
     start = call("api.start", name)
-    yield f"start {against(start.seconds, 's', most=3)}, {start.megabytes:,.0f} MB"
+    yield f"start {against(start['seconds'], 's', most=3)}, {start.megabytes:,.0f} MB"
 
 
 def subcommand(name: str) -> Iterator[str]:
@@ -133,7 +133,7 @@ def help_text() -> Iterator[str]:
 
 def first_run() -> Iterator[str]:
     cost = call("api.start", "shortcut", NEUROMODEL_CACHE=mkdtemp(dir=Path.cwd()))
-    compiling = against(cost.seconds - cost["calibrating"], "s", most=60)
+    compiling = against(cost["seconds"] - cost["calibrating"], "s", most=60)
     yield f"{cost}: start and compilation {compiling}; calibration {cost['calibrating']:.1f} s"
 
 

@@ -53,10 +53,9 @@ def target() -> str:
         runtime()
         return "cython"
     warnings.warn(
-        "No working C++ compiler was found, so Brian2 runs on its NumPy target, some 20 times "
-        "slower. Install "
-        "one: 'apt install g++' on Debian, 'xcode-select --install' on macOS, or Microsoft's "
-        "C++ Build Tools.",
+        "No working C++ compiler was found, so Brian2 runs on its NumPy target, whose steps take about 60 "
+        "times as long. Install one: 'apt install g++' on Debian, 'xcode-select --install' on macOS, or "
+        "Microsoft's C++ Build Tools.",
         stacklevel=2,
     )
     return "numpy"

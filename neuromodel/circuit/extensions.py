@@ -80,8 +80,9 @@ def _compile(source: str) -> str:
         reason = "Cython refused the code."
     except Exception as error:  # Each compiler's wrapper has exceptions of its own.
         reason = str(error)
-    folder = b2.prefs.codegen.runtime.cython.cache_dir
-    raise NeuromodelError(f"{name}.pyx in {folder} could not be compiled. {reason}")
+    for draft in Path(b2.prefs.codegen.runtime.cython.cache_dir).glob(f"{name}.*"):
+        draft.unlink()
+    raise NeuromodelError(f"The circuit could not be compiled. Check the C++ compiler. {reason}")
 
 
 @cache
