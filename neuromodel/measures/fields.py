@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import label
 
 from neuromodel.arrays import Floats, Ints
 from neuromodel.dataset.run import Run
@@ -20,7 +21,7 @@ BINS = 25
 class Fields:
     maps: RateMaps
     centres: Floats
-    """The peak of each map; NaN for a cell with no field."""
+    """The centre of mass of the rate above half the peak, around the peak; NaN for a cell with no field."""
 
     def rates_at(self, places: Floats) -> Floats:
         """Each cell's rate at its own place."""
@@ -41,6 +42,11 @@ def with_bursts(spikes: Spikes, *stretches: Floats) -> Spikes:
 def fields(run: Run, spikes: Spikes, epochs: Floats) -> Fields:
     """A cell has a field if its map peaks above 16 Hz, and six of its spikes follow another within 60 ms."""
     maps = rate_maps(spikes, run.behaviour, epochs, run.arena, BINS)
-    rates = np.nan_to_num(maps.rates).reshape(spikes.cell_count, maps.occupancy.size)
-    found = (rates.max(axis=1) > FIELD_RATE) & (quick_spikes(spikes, epochs) >= LEAST_QUICK_SPIKES)
-    return Fields(maps, np.where(found[:, None], maps.centres.reshape(-1, 2)[rates.argmax(axis=1)], np.nan))
+    centres, points = np.full((spikes.cell_count, 2), np.nan), maps.centres
+    for row in np.flatnonzero(quick_spikes(spikes, epochs) >= LEAST_QUICK_SPIKES):
+        rates = np.nan_to_num(maps.rates[row])
+        if rates.max() > FIELD_RATE:
+            patches = label(rates > rates.max() / 2)[0]
+            field = patches == patches.flat[rates.argmax()]
+            centres[row] = np.average(points[field], axis=0, weights=rates[field])
+    return Fields(maps, centres)

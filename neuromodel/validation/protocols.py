@@ -2,12 +2,15 @@
 alone."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from rich.progress import track
 
 from neuromodel.dataset.run import Run
 from neuromodel.experiment.scene import lay_out
@@ -136,6 +139,16 @@ class Trials:
             ),
         ]
         return self._from_goal(phases, {"world.path": str(path), "controls.plasticity": False})
+
+
+def simulate_all(conditions: Mapping[str, Sequence[Trials]]) -> None:
+    """Every run that is not there yet, on every core."""
+    runs = [
+        (trials, name) for seeds in conditions.values() for trials in seeds for name in trials.protocols()
+    ]
+    with ProcessPoolExecutor() as pool:
+        for job in track([pool.submit(getitem, *run) for run in runs], "Simulating"):
+            job.result()
 
 
 def held_out(folder: Path) -> dict[str, list[Trials]]:
