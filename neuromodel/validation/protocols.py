@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -147,7 +146,7 @@ def simulate_all(conditions: Mapping[str, Sequence[Trials]]) -> None:
         (trials, name) for seeds in conditions.values() for trials in seeds for name in trials.protocols()
     ]
     with ProcessPoolExecutor() as pool:
-        for job in track([pool.submit(getitem, *run) for run in runs], "Simulating"):
+        for job in track([pool.submit(trials.__getitem__, name) for trials, name in runs], "Simulating"):
             job.result()
 
 
