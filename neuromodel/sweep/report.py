@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,7 @@ def curves(summary: pd.DataFrame, keys: Sequence[str], measure: str) -> Figure:
         for axes in grid.flat[len(panels) :]:
             axes.remove()
         for axes in grid[:, 0]:
-            axes.set_ylabel(MEASURES[measure])
+            axes.set_ylabel(fill(MEASURES[measure], 30))
         if len(keys) > 1:
             figure.legend(handles.values(), handles, title=keys[1], loc="outside right upper")
     return figure
@@ -55,7 +56,7 @@ def write_page(sweep: Sweep, table: pd.DataFrame, summary: pd.DataFrame, path: P
     keys = list(sweep.grid)
     shown = [name for name in dict.fromkeys([*OWN_SCORES, *MEASURES]) if (summary["measure"] == name).any()]
     with rc_context(PLOT_STYLE):
-        figures = {MEASURES[name]: data_uri(curves(summary, keys, name)) for name in shown}
+        figures = {MEASURES[name]: data_uri(curves(summary, keys, name), dpi=100) for name in shown}
     failed = table[table["status"] == "failed"]
     page = render(
         "sweep/report.html",
