@@ -53,3 +53,14 @@ def test_many_seeds(follow):
     spikes = run.spikes("grid_0")
     np.testing.assert_array_equal(found["spike_times"], spikes.times[spikes.rows == 0])
     np.testing.assert_array_equal(found["position"], run.behaviour.positions)
+
+
+def test_own_model(follow):
+    found = follow("own-model")
+    run = found["run"]
+    assert found["scores"].success.all()
+    assert found["weights"].max() == pytest.approx(0.8)
+    assert run.settings["circuit"]["conjunctive"]["membrane_time"] == 0.014
+    steps = [np.diff(run.imagined.between(*event).positions[:2], axis=0)[0] for event in run.replays("goal")]
+    turns = np.diff([np.arctan2(y, x) for x, y in steps]) % (2 * np.pi)
+    np.testing.assert_allclose(turns, 2.4, atol=0.3)
