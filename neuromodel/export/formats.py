@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any
+from warnings import warn
 
 from pydantic import ValidationError
 
@@ -36,6 +37,8 @@ def export_run(
         )
     if bin_width is not None and suffix != ".npz":
         raise NeuromodelError("--bin applies only to binned counts. End the output's name in .npz.")
+    if run.world.rooms > 1:
+        warn("All rooms have the same coordinates. Select by 'room' before making rate maps.", stacklevel=2)
     if not suffix:
         check_folder(output, overwrite)
         write_tables(draw_sample(run, thin), output, overwrite)

@@ -76,10 +76,13 @@ def test_binned_vectors_follow_what_moves(changing):
     assert found["truth_replay_object"].tolist() == ["", "", "goal"]
 
 
+@pytest.mark.filterwarnings("ignore:All rooms")
 def test_each_format_says_which_room(rooms, tmp_path):
     true = rooms.arrays("behaviour")["room"]
     assert set(true) == {0, 1}
-    assert pd.read_csv(nm.export_run(rooms, tmp_path / "tables") / "position.csv")["room"].tolist() == [*true]
+    with pytest.warns(UserWarning, match="Select by 'room'"):
+        folder = nm.export_run(rooms, tmp_path / "tables")
+    assert pd.read_csv(folder / "position.csv")["room"].tolist() == [*true]
     with inspected(rooms, tmp_path / "run.nwb") as io:
         np.testing.assert_array_equal(io.read().processing["behavior"]["room"].data, true)
     found = behaviour(draw_sample(rooms, Thinning()), np.array([0.5, rooms.duration - 0.5]))
