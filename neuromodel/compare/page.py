@@ -1,9 +1,9 @@
 """A comparison as one self-contained page."""
 
 import tomli_w
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 
+from neuromodel import pages
 from neuromodel.compare import plots
 from neuromodel.compare.comparison import TITLES, Comparison
 from neuromodel.measures.intervals import Estimate
@@ -29,11 +29,9 @@ def render(comparison: Comparison) -> str:
         if "map_change" in results:
             figures["map_change"] = plots.map_changes(results["map_change"])
         images = {name: data_uri(figure) for name, figure in figures.items()}
-    pages = Environment(
-        loader=PackageLoader("neuromodel.compare", ""), autoescape=True, undefined=StrictUndefined
-    )
-    pages.filters["interval"] = _interval
-    return pages.get_template("page.html").render(
+    return pages.render(
+        "compare/page.html",
+        filters={"interval": _interval},
         comparison=comparison,
         found=found,
         model=model,

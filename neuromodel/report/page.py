@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rc_context
 
 from neuromodel.dataset.run import Run
@@ -13,6 +12,7 @@ from neuromodel.measures.co_replay import WINDOW, decode_replays
 from neuromodel.measures.firing import active_sample, firing
 from neuromodel.measures.probes import score_probes
 from neuromodel.measures.recall import recalls
+from neuromodel.pages import render
 from neuromodel.report import behaviour, maps, replay
 from neuromodel.report.drawing import STYLE, data_uri
 from neuromodel.settings.experiment import Controls
@@ -33,10 +33,8 @@ def write_report(
         run = run if isinstance(run, Run) else Run(run)
         source = run if maps is None else maps if isinstance(maps, Run) else Run(maps)
         defaults = Controls().model_dump()
-        pages = Environment(
-            loader=PackageLoader("neuromodel.report", ""), autoescape=True, undefined=StrictUndefined
-        )
-        page = pages.get_template("page.html").render(
+        page = render(
+            "report/page.html",
             run=run,
             controls={
                 name: value for name, value in run.settings["controls"].items() if value != defaults[name]
