@@ -3,12 +3,16 @@
 from collections import Counter
 from typing import Any
 
+import numpy as np
+
 from neuromodel.dataset.run import Run
+from neuromodel.measures.escapes import is_escape
 from neuromodel.measures.probes import score_probes
 
 
 def summarise(run: Run) -> dict[str, Any]:
-    scores = score_probes(run)
+    """``escapes_m`` is how far from home each escape ended, or None for one that ended in another room."""
+    scores, escapes = score_probes(run), is_escape(run)
     return {
         "name": run.settings["name"],
         "format_version": int(run.attributes["format_version"]),
@@ -29,7 +33,9 @@ def summarise(run: Run) -> dict[str, Any]:
             "count": len(scores.paths),
             "reached": int(scores.reached.sum()),
             "succeeded": int(scores.success.sum()),
+            **({"right_door": int(scores.right_door[~escapes].sum())} if run.world.rooms > 1 else {}),
         },
+        "escapes_m": [error if np.isfinite(error) else None for error in scores.error[escapes].tolist()],
         "populations": {
             name: {
                 "kind": p.kind,
@@ -44,9 +50,21 @@ def summarise(run: Run) -> dict[str, Any]:
 
 def outcome(run: Run) -> str:
     """One line for the end of a run."""
-    scores = score_probes(run)
-    probes = f"; {scores.success.sum()} of {len(scores.paths)} probes succeeded" if scores.paths else ""
-    return f"{run.path}: {run.duration:.1f} s simulated on {run.attributes['backend']}{probes}"
+    scores, escapes = score_probes(run), is_escape(run)
+    parts = [f"{run.path}: {run.duration:.1f} s simulated on {run.attributes['backend']}"]
+    if count := (~escapes).sum():
+        doors = f", and {scores.right_door[~escapes].sum()} took the right door" * (run.world.rooms > 1)
+        parts.append(f"{scores.success[~escapes].sum()} of {count} probes succeeded{doors}")
+    if escapes.any():
+        parts.append(f"the escape{'s' * int(escapes.sum() > 1)} {_ended(scores.error[escapes].tolist())}")
+    return "; ".join(parts)
+
+
+def _ended(errors: list[float | None]) -> str:
+    ends = (
+        "a room or more" if error in (None, np.inf) else f"{100 * (error or 0):.1f} cm" for error in errors
+    )
+    return f"ended {', '.join(ends)} from home"
 
 
 def as_text(summary: dict[str, Any]) -> str:
@@ -60,6 +78,10 @@ def as_text(summary: dict[str, Any]) -> str:
                 "{:<24}{kind:<13}{size:>8,}{recorded:>10,}{spikes:>13,}".format(n, **p)
                 for n, p in value.items()
             ]
+        elif name == "escapes_m":
+            lines += [f"{'escapes':<16}{_ended(value)}"] * bool(value)
+        elif name == "probes" and 0 < value["count"] == len(summary["escapes_m"]):
+            continue
         elif value not in (None, []):
             text = (
                 ", ".join(f"{key} {item}" for key, item in value.items())

@@ -1,75 +1,42 @@
-"""Where the agent walked, what it imagined, what it recalled and where it went."""
+"""Where the agent walked, and what it imagined."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.collections import LineCollection
 
-from neuromodel.dataset.run import Run
-from neuromodel.measures.probes import ProbeScores
-from neuromodel.measures.recall import Recalls
-from neuromodel.report.drawing import FAILED, GRID, REPLAY, WALKED, draw_arena
-
-ARROW_SCALE = 5
-MAX_POINTS = 60_000
+from neuromodel.arrays import Floats
+from neuromodel.report.drawing import INK, Panel
+from neuromodel.report.views import View, colour, spoken
 
 
-def overview(run: Run, recalls: Recalls | None, scores: ProbeScores) -> Figure:
-    panels = 1 + (recalls is not None) + bool(scores.paths)
-    figure = Figure((4.2 * panels + 0.6 * (recalls is not None), 4.5))
-    axes = iter(figure.subplots(1, panels, squeeze=False)[0])
-
-    first = next(axes)
-    replays = run.epochs("replay")
-    draw_arena(
-        first,
-        run.arena,
-        run.goal,
-        f"Walked path and {len(replays)} replays" if len(replays) else "Walked path",
-    )
-    for epoch in replays:
-        first.plot(*run.imagined.between(*epoch).positions.T, color=REPLAY, linewidth=0.7, alpha=0.7)
-    _walked(first, run, "#333333")
-    if recalls:
-        _recalled(figure, next(axes), run, recalls)
-    if scores.paths:
-        last = next(axes)
-        draw_arena(
-            last, run.arena, run.goal, f"Probes: {scores.success.sum()} of {len(scores.paths)} succeeded"
-        )
-        _walked(last, run, WALKED, alpha=0.4)
-        for path, success in zip(scores.paths, scores.success, strict=True):
-            last.plot(
-                *path.T, "-o", color=GRID if success else FAILED, linewidth=1.2, markevery=[0], markersize=4
-            )
-    return figure
+def walks(every: list[View]) -> Iterator[Panel]:
+    """A panel for each room, or in a single room one for each object that was replayed."""
+    world = every[0].run.world
+    carrying = {name: every[0].run.replays(name) for name in world.objects}
+    for view in every:
+        replays = {name: events for name in carrying if len(events := view.begun(carrying[name]))}
+        if world.rooms == 1 and len(world.objects) > 1 and replays:
+            for name, events in sorted(replays.items(), key=lambda item: item[1][0, 0]):
+                yield partial(_walk, view, {name: events}, f"{_count(len(events))} of {spoken(name)}")
+        elif replays:
+            count = _count(len(view.begun(view.run.epochs("replay"))))
+            yield partial(_walk, view, replays, f"walked path and {count}")
+        elif len(view.explored) or view.start == 0:
+            yield partial(_walk, view, {}, "walked path")
 
 
-def _walked(axes: Axes, run: Run, colour: str, alpha: float = 1) -> None:
-    stride = 1 + len(run.behaviour.times) // MAX_POINTS
-    width = 1.0 if run.duration < 400 else 0.5
-    for epoch in run.epochs("explore"):
-        axes.plot(
-            *run.behaviour.between(*epoch).positions[::stride].T, color=colour, linewidth=width, alpha=alpha
-        )
+def _count(replays: int) -> str:
+    return f"{replays} replay{'s' * (replays != 1)}"
 
 
-def _recalled(figure: Figure, axes: Axes, run: Run, recalls: Recalls) -> None:
-    draw_arena(axes, run.arena, run.goal, "Goal vector recalled within 200 ms")
-    _walked(axes, run, WALKED, alpha=0.4)
-    found = np.isfinite(recalls.errors)
-    axes.plot(*recalls.places[~found].T, "x", color=FAILED, markersize=5)
-    if found.any():
-        arrows = axes.quiver(
-            *recalls.places[found].T,
-            *recalls.recalled[found].T,
-            100 * recalls.errors[found],
-            angles="xy",
-            scale_units="xy",
-            scale=ARROW_SCALE,
-            width=0.008,
-            pivot="middle",
-            cmap="viridis",
-            clim=(0, 20),
-            zorder=3,
-        )
-        figure.colorbar(arrows, ax=axes, label="error (cm)", shrink=0.7, extend="max")
+def _walk(view: View, replays: Mapping[str, Floats], title: str, axes: Axes) -> None:
+    view.draw(axes, view.titled(title))
+    for name, events in replays.items():
+        paths = [view.run.imagined.between(*event).positions for event in events]
+        axes.add_collection(LineCollection(paths, color=colour(name), linewidth=0.7, alpha=0.6))
+    path = view.path(view.explored)
+    long = np.nansum(np.linalg.norm(np.diff(path, axis=0), axis=1)) > 15 * view.run.arena.size.max()
+    axes.plot(*path.T, color=INK, linewidth=0.5 if long else 1.0)

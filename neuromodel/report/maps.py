@@ -1,27 +1,60 @@
 """Example rate maps and autocorrelograms."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from neuromodel.arrays import Floats
 from neuromodel.dataset.run import Run
-from neuromodel.measures.gridness import autocorrelogram, grid_score
-from neuromodel.measures.rate_maps import RateMaps
-from neuromodel.report.drawing import draw_arena, extent
+from neuromodel.measures.firing import Firing, active_sample, firing
+from neuromodel.measures.rate_maps import RateMaps, within
+from neuromodel.report.drawing import WIDTH, shape
+from neuromodel.report.views import View, recorded, spoken
 
 EXAMPLES = 6
+LEAST_ACTIVITY = 10
+"""Seconds with a spike, below which a population was silenced or its object hardly known."""
 
 
-def grid_maps(run: Run, maps: Mapping[str, RateMaps]) -> Figure:
+class _Excerpt(Run):
+    """A run whose exploration is only that of one view, for measures that take all of it."""
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view.run.path)
+        self._explored = view.explored
+
+    def epochs(self, label: str | None = None) -> Floats:
+        return self._explored if label == "explore" else super().epochs(label)
+
+
+def sampled(view: View) -> Iterator[tuple[str, RateMaps, Firing]]:
+    """For each population with fields in this view, the maps and the firing of a sample of its cells."""
+    run = _Excerpt(view)
+    of_objects = (f"{name}_{kind}" for name in view.objects for kind in ("vector", "conjunctive"))
+    for name in (*run.names("grid"), "place", *of_objects):
+        if not recorded(run, name):
+            continue
+        spikes = run.spikes(name, view.explored.min(), view.explored.max())
+        if (
+            np.count_nonzero(np.bincount(spikes.times[within(spikes.times, view.explored)].astype(int)))
+            >= LEAST_ACTIVITY
+        ):
+            sample, maps = active_sample(run, spikes)
+            if sample.cell_count:
+                yield name, maps, firing(run, spikes, sample, maps)
+
+
+def grid_maps(view: View, maps: Mapping[str, RateMaps]) -> Figure:
     """The first sampled cell of each module, beside its autocorrelogram."""
-    figure = Figure((13, 2.15 * -(-len(maps) // 4)))
-    axes = figure.subplots(-(-len(maps) // 4), 8).ravel()
+    from neuromodel.measures.gridness import autocorrelogram, grid_score  # Slow to import.
+
+    run, rows = view.run, -(-len(maps) // 4)
+    figure = Figure((WIDTH, (1.55 * shape(run.arena) + 0.4) * rows))
+    axes = figure.subplots(rows, 8).ravel()
     for index, (name, module) in enumerate(maps.items()):
         spacing = run.populations[name].cells["spacing"][0]
-        _rate_map(axes[2 * index], run, module.rates[0], f"{100 * spacing:.0f} cm module, ")
+        view.draw_rates(axes[2 * index], module.rates[0], f"{100 * spacing:.0f} cm module, ")
         correlations = autocorrelogram(module.rates[0])
         # A grid needs room for a ring of six fields before its score means anything.
         fits = spacing < 0.6 * run.arena.size.min()
@@ -34,23 +67,17 @@ def grid_maps(run: Run, maps: Mapping[str, RateMaps]) -> Figure:
     return figure
 
 
-def object_maps(run: Run, maps: Mapping[str, RateMaps]) -> Figure:
+def field_maps(view: View, maps: Mapping[str, RateMaps]) -> Figure:
     """A row for each population: cells evenly spaced in the ranking of its sample by peak rate, highest
     first."""
-    figure = Figure((13, 2.25 * len(maps)))
+    figure = Figure((WIDTH, (2 * shape(view.run.arena) + 0.3) * len(maps)))
     for (name, own), row in zip(
         maps.items(), figure.subplots(len(maps), EXAMPLES, squeeze=False), strict=True
     ):
         picks = np.argsort(-own.peaks)[:: max(1, len(own.peaks) // EXAMPLES)][:EXAMPLES]
         for pick, axes in zip(picks, row, strict=False):
-            _rate_map(axes, run, own.rates[pick], "")
+            view.draw_rates(axes, own.rates[pick])
         for unused in row[len(picks) :]:
             unused.axis("off")
-        row[0].set_ylabel(name.replace("_", " "))
+        row[0].set_ylabel(spoken(name))
     return figure
-
-
-def _rate_map(axes: Axes, run: Run, rates: Floats, title: str) -> None:
-    axes.imshow(rates, origin="lower", extent=extent(run.arena), vmin=0)
-    draw_arena(axes, run.arena, run.goal, "", ticks=False)
-    axes.set_title(f"{title}{np.nanmax(rates):.0f} Hz", fontsize=9)

@@ -1,97 +1,146 @@
 """One replay: its spikes, its decoded path, and the bumps frame by frame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from neuromodel.arrays import Floats
-from neuromodel.dataset.run import Run
-from neuromodel.measures.co_replay import WINDOW, ReplayPaths
+from neuromodel.arrays import Floats, Ints
+from neuromodel.measures.co_replay import STEP, WINDOW, ReplayPaths
 from neuromodel.measures.decoding import torus_of, window_sums
 from neuromodel.recording import Spikes
-from neuromodel.report.drawing import CONJUNCTIVE, GRID, VECTOR, draw_arena, extent
-from neuromodel.torus import waves
+from neuromodel.report.drawing import CONJUNCTIVE, GRID, PLACE, VECTOR, WIDTH, extent, shape
+from neuromodel.report.views import View, recorded, spoken
+from neuromodel.torus import Torus, waves
+from neuromodel.world.scenery import grid_shift
 
 BEFORE, AFTER = 0.06, 0.1
 FRAME = 0.01
 MAX_FRAMES = 60
 PIXELS = 48
+COLOURS = {"grid": GRID, "vector": VECTOR, "conjunctive": CONJUNCTIVE, "place": PLACE}
 
 
-def raster(run: Run, event: Floats, paths: ReplayPaths) -> Figure:
-    figure = Figure((13, 5.2))
-    rows = [
-        (run.names("grid")[-1], "Coarsest\ngrid module", GRID),
-        ("goal_vector", "Goal-vector\ncells", VECTOR),
-        ("goal_conjunctive", "Conjunctive\ncells", CONJUNCTIVE),
-    ]
-    axes = figure.subplot_mosaic([[name, "path"] for name, _, _ in rows], width_ratios=[1.6, 1])
-    start, stop = event
-    for name, label, colour in rows:
-        spikes = run.spikes(name, start - BEFORE, stop + AFTER)
-        spikes = spikes.select(np.unique(spikes.rows))
+def taking_part(view: View, name: str, event: Floats) -> list[Spikes]:
+    """The cells that fired about the event, for each recorded population. Place cells must fire within it."""
+    run, (start, stop), found = view.run, event, []
+    for population in (*run.names("grid"), f"{name}_vector", f"{name}_conjunctive", "place"):
+        if recorded(run, population):
+            spikes = run.spikes(population, start - BEFORE - WINDOW, stop + AFTER + WINDOW)
+            if population != "place" or len(spikes.between(start, stop).times):
+                found.append(spikes.select(np.unique(spikes.rows)))
+    return found
+
+
+def raster_row(
+    axes: Axes, event: Floats, times: Floats, heights: Floats | Ints, label: str, colour: str
+) -> None:
+    axes.axvspan(0, 1000 * (event[1] - event[0]), color="#f1f2f4")
+    axes.plot(1000 * (times - event[0]), heights, "|", color=colour, markersize=1.8)
+    axes.set_ylabel(label)
+
+
+def raster(
+    view: View, name: str, event: Floats, parts: Sequence[Spikes], paths: ReplayPaths | None
+) -> Figure:
+    """A row for each kind of cell. The last grid module stands for them all."""
+    rows = {spikes.population.kind: spikes for spikes in parts}
+    figure = Figure((WIDTH, 5.2))
+    axes = figure.subplot_mosaic([[kind, "path"] for kind in rows], width_ratios=[1.6, 1])
+    (start, stop), imagined = event, view.run.imagined
+    commanded = imagined.at(np.arange(start, stop, STEP))
+    for kind, spikes in rows.items():
         # The order comes from each cell's tuning and the commanded path, not from the spikes that it
         # displays.
-        rank = np.argsort(np.argsort(_tuning(run, spikes, paths.commanded).argmax(axis=1), kind="stable"))
-        axes[name].axvspan(0, 1000 * (stop - start), color="#f1f2f4")
-        axes[name].plot(1000 * (spikes.times - start), rank[spikes.rows], "|", color=colour, markersize=1.6)
-        axes[name].set(ylabel=label, xlim=(-1000 * BEFORE, 1000 * (stop - start + AFTER)))
-    axes["goal_conjunctive"].set_xlabel("time from the start of the imagined motion (ms)")
+        rank = np.argsort(np.argsort(_tuning(view, name, spikes, commanded).argmax(axis=1), kind="stable"))
+        label = f"{kind}\ncells" if kind != "grid" else _title(view, spikes).replace(", ", " cells,\n")
+        raster_row(axes[kind], event, spikes.times, rank[spikes.rows], label.capitalize(), COLOURS[kind])
+        axes[kind].set_xlim(-1000 * BEFORE, 1000 * (stop - start + AFTER))
+        axes[kind].tick_params(labelbottom=False)
+    axes[kind].set_xlabel("time from the start of the imagined motion (ms)")
+    axes[kind].tick_params(labelbottom=True)
 
-    draw_arena(axes["path"], run.arena, run.goal, "Path decoded from each population")
+    view.draw(axes["path"], view.titled("path decoded from each population" if paths else "imagined path"))
     axes["path"].plot(
-        *run.imagined.between(start, stop).positions.T, color="#c9ccd1", linewidth=7, label="commanded"
+        *imagined.between(start, stop).positions.T, color="#c9ccd1", linewidth=7, label="commanded"
     )
-    for label, colour in (("grid", GRID), ("vector", VECTOR), ("conjunctive", CONJUNCTIVE)):
-        axes["path"].plot(
-            *getattr(paths, label).T, ".-", color=colour, linewidth=1, markersize=4, label=label
-        )
+    for kind in ("grid", "vector", "conjunctive") if paths else ():
+        decoded = getattr(paths, kind)
+        axes["path"].plot(*decoded.T, ".-", color=COLOURS[kind], linewidth=1, markersize=4, label=kind)
     axes["path"].legend(loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
 
-def frames(run: Run, event: Floats) -> Iterator[tuple[str, Figure]]:
-    """Each population's recent spikes, drawn at the places for which their cells stand. The figure is
+def frames(
+    view: View, name: str, event: Floats, parts: Sequence[Spikes]
+) -> Iterator[tuple[str, NDArray[np.uint8]]]:
+    """Each population's recent spikes, drawn at the places for which their cells stand. The pixels are
     reused."""
-    start, stop = event
+    run, (start, stop) = view.run, event
     times = np.arange(start - BEFORE, stop + AFTER, max(FRAME, (stop - start + BEFORE + AFTER) / MAX_FRAMES))
     pixels = run.arena.lattice(run.arena.size.max() / PIXELS)
-    shape = len(np.unique(pixels[:, 0])), -1
-    names = [*run.names("grid"), "goal_vector", "goal_conjunctive"]
-    figure = Figure((13, 13 / len(names) + 0.35))
+    lattice = len(times), len(np.unique(pixels[:, 0])), -1
+    width = WIDTH / max(len(parts), 5)
+    figure = Figure((width * len(parts), width * shape(run.arena) + 0.3), dpi=90)
     panels = []
-    for name, axes in zip(names, figure.subplots(1, len(names)), strict=True):
-        spikes = run.spikes(name, times[0] - WINDOW, times[-1] + WINDOW)
-        spikes = spikes.select(np.unique(spikes.rows))
-        activity = window_sums(spikes, _tuning(run, spikes, pixels), times, WINDOW)
-        title = name.replace("_", " ")
-        if spikes.population.kind == "grid":
-            title = f"grid, {100 * run.populations[name].cells['spacing'][0]:.0f} cm"
-        draw_arena(axes, run.arena, run.goal, title, ticks=False)
+    for spikes, axes in zip(parts, figure.subplots(1, len(parts), squeeze=False)[0], strict=True):
+        activity = window_sums(spikes, _tuning(view, name, spikes, pixels), times, WINDOW)
+        view.draw(axes, _title(view, spikes), ticks=False)
+        axes.title.set_fontsize(10)
         # The square root keeps the resting bump visible beside the far stronger one of replay.
-        scaled = np.sqrt(activity / activity.max(initial=1e-9)).reshape(len(times), *shape).transpose(0, 2, 1)
-        image = axes.imshow(scaled[0], origin="lower", extent=extent(run.arena), vmin=0, vmax=1, cmap="magma")
+        scaled = np.sqrt(activity / activity.max(initial=1e-9)).reshape(lattice).transpose(0, 2, 1)
+        for wall in axes.lines[: len(view.layout.arena.walls)]:
+            wall.set_color("white")
+        image = axes.imshow(scaled[0], "magma", origin="lower", extent=extent(run.arena), vmin=0, vmax=1)
         (marker,) = axes.plot([], [], "o", markerfacecolor="none", markeredgecolor="cyan", markeredgewidth=2)
-        panels.append((image, marker, scaled))
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+        panels.append((axes, image, marker, scaled))
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
     for index, time in enumerate(times):
         replaying = start <= time <= stop
-        for image, marker, scaled in panels:
+        for axes, image, marker, scaled in panels:
             image.set_data(scaled[index])
             marker.set_data(*(run.imagined if replaying else run.behaviour).at([time]).T)
-        yield f"{1000 * (time - start):+.0f} ms, {'replay' if replaying else 'rest'}", figure
+            for artist in (image, *axes.texts, *axes.lines):  # Far faster than drawing the figure again.
+                axes.draw_artist(artist)
+        label = f"{1000 * (time - start):+.0f} ms, {'replay' if replaying else 'rest'}"
+        yield label, np.asarray(canvas.buffer_rgba())
 
 
-def _tuning(run: Run, spikes: Spikes, places: Floats) -> Floats:
+def _title(view: View, spikes: Spikes) -> str:
+    cells = view.run.populations[spikes.population.name].cells
+    return (
+        f"grid, {100 * cells['spacing'][0]:.0f} cm" if "spacing" in cells else spoken(spikes.population.name)
+    )
+
+
+def _tuning(view: View, name: str, spikes: Spikes, places: Floats) -> Floats:
     """How well each cell (rows) matches each place (columns), from 0 to 1."""
-    cells = spikes.population.cells
+    run, cells = view.run, spikes.population.cells
+    if not spikes.cell_count:
+        return np.zeros((0, len(places)))
     if spikes.population.kind == "grid":
-        if not spikes.cell_count:
-            return np.zeros((0, len(places)))
-        match = (waves(cells["phase"]) @ waves(torus_of(spikes).phases(places)).conj().T).real
-        return np.exp(4 * (match - 3))
+        return _grid_match(view, torus_of(spikes), cells["phase"], places)
+    if spikes.population.kind == "place":
+        features = run.arrays("world/scenery")["position"][view.room]
+        tuning = _near(features[cells["feature"]], places, np.sqrt(run.arena.size.prod() / len(features)))
+        for module in np.unique(cells["module"]):
+            if recorded(run, grid := f"grid_{module}"):
+                own, torus = cells["module"] == module, torus_of(run.spikes(grid, 0, 0))
+                tuning[own] *= _grid_match(view, torus, cells["phase"][own], places)
+        return tuning
     vectors = cells["vector" if "vector" in cells else "channel_vector"]
-    return np.exp(-0.5 * (cdist(run.goal - vectors, places) / (0.05 * run.arena.size.max())) ** 2)
+    return _near(view.objects[name] - vectors, places, 0.05 * run.arena.size.max())
+
+
+def _grid_match(view: View, torus: Torus, phases: Floats, places: Floats) -> Floats:
+    expected = waves(torus.phases(places + grid_shift(view.room, view.run.arena)))
+    return np.exp(4 * ((waves(phases) @ expected.conj().T).real - 3))
+
+
+def _near(centres: Floats, places: Floats, width: float) -> Floats:
+    return np.exp(-0.5 * cdist(centres, places, "sqeuclidean") / width**2)

@@ -1,0 +1,32 @@
+"""The way home from where the agent stands."""
+
+import numpy as np
+
+from neuromodel.arrays import Bools, Floats
+from neuromodel.dataset.run import Run
+from neuromodel.measures.decoding import decode_vector
+
+WINDOW = 0.125
+"""One theta cycle, s."""
+
+
+def is_escape(run: Run) -> Bools:
+    """For each probe, whether it is an escape."""
+    phases = [phase for phase in run.settings["phases"] if phase["kind"] == "probe"]
+    return np.array([phase.get("escape", False) for phase in phases for _ in range(phase["count"])], bool)
+
+
+def departure(run: Run, escape: float) -> float:
+    """When the trip began that ends in the escape at this time: on first reaching home after any earlier
+    probe, or else when that probe ended."""
+    ends = run.epochs("probe")[:, 1]
+    trip = run.behaviour.between(ends[ends <= escape].max(initial=0), escape)
+    distances = np.linalg.norm(run.object_position("goal", trip.times) - trip.positions, axis=1)
+    return float(trip.times[np.argmax(distances <= run.settings["senses"]["object_range"])])
+
+
+def home_errors(run: Run, times: Floats) -> Floats:
+    """Metres between the true vector home and the one decoded about each time; NaN where there is none."""
+    spikes = run.spikes("goal_vector", times.min() - WINDOW, times.max() + WINDOW)
+    true = run.object_position("goal", times) - run.behaviour.at(times)
+    return np.linalg.norm(decode_vector(spikes, times, WINDOW) - true, axis=1)

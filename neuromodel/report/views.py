@@ -1,0 +1,145 @@
+"""Cuts a run into views: one room, for as long as nothing in it changes. No map mixes two of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from neuromodel.arrays import Bools, Floats
+from neuromodel.dataset.run import Run
+from neuromodel.measures.spans import intersection, total
+from neuromodel.report.drawing import CONJUNCTIVE, GRID, INK, REPLAY, WALKED, draw_arena, extent
+from neuromodel.world.layout import Layout
+
+MAX_POINTS = 60_000
+COLOURS = {"forward_door": GRID, "back_door": CONJUNCTIVE}
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    run: Run
+    room: int
+    start: float
+    stop: float
+    title: str
+    """What tells it from the run's other views; empty if there are none."""
+    previous: "View | None" = None
+    """The same room before the change."""
+
+    @cached_property
+    def layout(self) -> Layout:
+        return self.run.layout(self.start)
+
+    @cached_property
+    def objects(self) -> dict[str, Floats]:
+        """The position of each object that is here."""
+        every = zip(self.run.world.object_names, self.layout.positions[self.room], strict=True)
+        return {name: position for name, position in every if np.isfinite(position).all()}
+
+    @cached_property
+    def explored(self) -> Floats:
+        """One epoch of exploration can run on through a change, so these are cut and not picked."""
+        epochs = self.run.epochs("explore")
+        return intersection(epochs[self.run.room(epochs.mean(axis=1)) == self.room], [self.start, self.stop])
+
+    def holds(self, times: Floats) -> Bools:
+        return (times >= self.start) & (times < self.stop) & (self.run.room(times) == self.room)
+
+    def begun(self, epochs: Floats) -> Floats:
+        """The epochs that begin here."""
+        return epochs[self.holds(epochs[:, 0])]
+
+    def path(self, epochs: Floats) -> Floats:
+        """Where the agent went in the epochs, broken by NaN between them and while it was in another room."""
+        stride, pieces = 1 + len(self.run.behaviour.times) // MAX_POINTS, [np.zeros((0, 2))]
+        for start, stop in epochs[(epochs[:, 0] < self.stop) & (epochs[:, 1] > self.start)]:
+            part = self.run.behaviour.between(max(start, self.start), min(stop, self.stop))
+            here = self.run.room(part.times) == self.room
+            points = np.where(here[:, None], part.positions, np.nan)
+            pieces += [points[:-1:stride], points[-1:], np.full((1, 2), np.nan)]
+        return np.vstack(pieces)
+
+    def titled(self, text: str) -> str:
+        return f"{self.title}\n{text}" if self.title else text[:1].upper() + text[1:]
+
+    def draw(self, axes: Axes, title: str, ticks: bool = True) -> None:
+        """The outline, and the walls and objects as they stood."""
+        draw_arena(axes, self.layout.arena, self.layout.positions[self.room, 0], title, ticks)
+        if self.previous and "goal" in self.previous.objects:
+            old, size = self.previous.objects["goal"], 13 if ticks else 8
+            axes.plot(*old, "*", markerfacecolor="white", markeredgecolor=WALKED, markersize=size, zorder=8)
+        for name, (x, y) in self.objects.items():
+            kind = self.run.world.objects[name]
+            if kind == "goal" or (kind == "wall" and not ticks):
+                continue
+            label = name[0].upper() if kind == "door" else name.replace("landmark", "L").replace("wall", "")
+            box = {"boxstyle": "square" if kind == "door" else "circle", "pad": 0.2, "linewidth": 0}
+            axes.text(
+                *(x, y, label),
+                color="white",
+                fontsize=8 if ticks else 6,
+                fontweight="bold",
+                ha="center",
+                va="center_baseline",
+                bbox=box | {"facecolor": COLOURS.get(name, INK)},
+                clip_on=True,
+                zorder=9,
+            )
+
+    def draw_rates(self, axes: Axes, rates: Floats, title: str = "") -> None:
+        peak = float(np.nanmax(rates))
+        axes.imshow(rates, origin="lower", extent=extent(self.run.arena), vmin=0, vmax=max(peak, 1))
+        self.draw(axes, "", ticks=False)
+        axes.set_title(f"{title}{peak:.0f} Hz", fontsize=9)
+
+
+def views(run: Run) -> list[View]:
+    """By room, and then in order of time."""
+    placed, found = run.arrays("world/objects", time="time", room="room"), list[View]()
+    for room in range(run.world.rooms):
+        edges = np.unique([0.0, *placed["time"][placed["room"] == room], np.inf]).tolist()
+        for index, (start, stop) in enumerate(pairwise(edges)):
+            words = [f"room {room}"] * (run.world.rooms > 1)
+            if index:
+                words.append(f"after {_change(run, room, edges[index - 1], start)}")
+            elif stop < np.inf:
+                words.append(f"before {_change(run, room, start, stop)}")
+            found.append(
+                View(run, room, start, stop, ", ".join(words).capitalize(), found[-1] if index else None)
+            )
+    return found
+
+
+def view_at(every: list[View], time: float) -> View:
+    return next(view for view in every if view.holds(np.array([time]))[0])
+
+
+def most_explored(every: list[View]) -> list[View]:
+    return sorted(every, key=lambda view: -total(view.explored))
+
+
+def recorded(run: Run, *names: str) -> bool:
+    """Whether some cells of each of these populations were kept."""
+    return bool(names) and all(n in run.populations and len(run.populations[n].cells["id"]) for n in names)
+
+
+def colour(name: str) -> str:
+    """Of the replays that carry an object."""
+    return COLOURS.get(name, REPLAY)
+
+
+def spoken(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def _change(run: Run, room: int, earlier: float, time: float) -> str:
+    before, after = (run.layout(moment).positions[room] for moment in (earlier, time))
+    changed = np.flatnonzero(~np.isclose(before, after, rtol=0, atol=0, equal_nan=True).all(axis=1))
+    names = {run.world.object_names[index].rstrip("ab") for index in changed}
+    if len(names) != 1:
+        return "the change"
+    old, new = before[changed[0], 0], after[changed[0], 0]
+    verb = "was added" if np.isnan(old) else "was removed" if np.isnan(new) else "moved"
+    return f"{names.pop().replace('goal', 'the goal')} {verb}"
