@@ -1,0 +1,72 @@
+"""The learned policy apart from the memory: the sense holds each vector bump where it is told to."""
+
+import brian2 as b2
+import numpy as np
+
+from neuromodel.arrays import Bools, Floats
+from neuromodel.circuit import compiler
+from neuromodel.circuit.calibration import VelocityInput, speed_curves
+from neuromodel.circuit.engine import Engine
+from neuromodel.circuit.network import Circuit
+from neuromodel.policy.spiking.trials import Trial
+from neuromodel.progress import silent
+from neuromodel.settings.experiment import Experiment
+
+TICK, PAUSE = 0.01, 0.2
+
+
+class PolicyRig:
+    """The vector sheets, vector cells, policy and motor ring of an experiment that has walls."""
+
+    def __init__(self, experiment: Experiment, reach: Floats) -> None:
+        with compiler.preferences("numpy"):
+            self.circuit = circuit = Circuit(experiment, reach)
+        self._settings = settings = experiment.circuit
+        for obj in circuit.network.sorted_objects:
+            obj.active = False
+        # The vector cells' feedback inhibition comes by way of the conjunctive layer's channels.
+        needed: list[b2.BrianObject] = [circuit.conjunctive.channels, circuit.network["vector_pooling"]]
+        for part in filter(None, (circuit.sheets, circuit.vector_cells, circuit.route, circuit.motor)):
+            needed += part.objects
+        for obj in needed:
+            obj.active = True
+        self.engine = Engine(circuit.network, circuit.clock)
+        self._grid = np.zeros((settings.grid.modules, 2))
+        curves = speed_curves(settings, circuit.sheets.tori[len(self._grid) :], silent)
+        self._velocity = VelocityInput([curve.behaving for curve in curves], TICK)
+        circuit.sheets.set("theta_on", 1)
+        circuit.sheets.set("excited", 1)
+
+    def hold(self, vectors: Floats, duration: float) -> Floats:
+        """The heading after some time with these vectors. An object whose vector is NaN is silenced."""
+        sheets, known = self.circuit.sheets, np.isfinite(vectors).all(axis=1)
+        enabled = np.concatenate([np.zeros(len(self._grid)), known])
+        sheets.set("enabled", enabled)
+        sheets.draw(
+            np.vstack([self._grid, np.nan_to_num(vectors)]), enabled * self._settings.vector.sense_pull
+        )
+        self.engine.step(round(duration / self._settings.time_step))
+        heading = self.circuit.motor.heading()
+        return np.zeros(2) if heading is None else heading
+
+    def clear(self) -> None:
+        self.hold(np.full_like(self._velocity.owed, np.nan), PAUSE)
+
+    def success(self, trial: Trial, blind: bool = False) -> Bools:
+        """The outcome of each probe. If ``blind``, the walls' cells are silent."""
+        return np.array([self._probe(trial, start[None], blind) for start in trial.starts])
+
+    def _probe(self, trial: Trial, start: Floats, blind: bool) -> bool:
+        self.clear()
+        last = start.copy()
+
+        def heading(point: Floats) -> Floats:
+            vectors = trial.recalled(point)[0]
+            if blind:
+                vectors[1:] = np.nan
+            pushes = self._velocity.push(np.broadcast_to(last - point, vectors.shape))
+            self.circuit.sheets.push(np.vstack([self._grid, pushes]))
+            last[:] = point
+            return self.hold(vectors, TICK)[None]
+
+        return bool(trial.walk(start, heading, TICK)[0])
