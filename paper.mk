@@ -6,11 +6,16 @@ PAPER_DRAWING := $(wildcard neuromodel/paper/figures/*.py) $(addprefix neuromode
 PAPER_MODEL := $(filter-out $(PAPER_DRAWING),$(wildcard neuromodel/policy/weights/*.npz \
 	$(addprefix neuromodel/,abstract/*.py paper/*.py planners/*.py policy/*.py world/*.py)))
 
-.PHONY: paper weights
+.PHONY: paper paper-spiking weights
 .PRECIOUS: $(PAPER)/%.h5
 
 paper: $(PAPER_FIGURES:%=$(PAPER)/%.csv) | setup
 	$(PYTHON) analysis/paper_page.py
+
+# The same claims in spikes, with the abstract agent beside them. See docs/claims.md.
+paper-spiking: setup
+	$(PYTHON) simulations/claims.py
+	$(PYTHON) analysis/claims.py
 
 $(PAPER)/%.h5: simulations/%.py $(PAPER_MODEL) | setup
 	$(PYTHON) $<

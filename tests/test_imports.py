@@ -35,7 +35,7 @@ UPSTREAM = {
     "paper": ["abstract", "measures"],
     "compare": ["simulation", "replay", "report"],
     "sweep": ["simulation", "report", "export"],
-    "validation": ["simulation", "measures"],
+    "validation": ["simulation", "paper"],
     "demo": ["simulation", "report"],
     "__init__": ["sweep", "compare"],
     "commands": ["__init__"],

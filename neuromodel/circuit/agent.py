@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,7 @@ class SpikingAgent:
         self._context = Context(self.circuit, self._world.rooms)
         self._seen = array(self.circuit.place.sensory, "seen")
         self._touching = array(self.circuit.anchors.cells, "touching")
+        self._anchored = array(self.circuit.anchors.cells, "encoded")
         self._novel = array(self.circuit.anchors.novelty, "fired")
 
     def prepare(self, progress: Progress) -> None:
@@ -78,6 +80,10 @@ class SpikingAgent:
     def step(self, senses: Senses, condition: Condition) -> Floats | None:
         mode, rooms = condition.mode, self.circuit.rooms
         self._met_an_object |= bool(senses.objects)
+        self._remote = mode is Mode.REPLAY_CUE or (self._remote and mode in REPLAYING)
+        if self._remote and not self._anchored[condition.carried or 0]:
+            # The grid bumps were not moved to the object, so they would be bound to the wrong vector.
+            condition = replace(condition, encoding=False)
         if self._schedule.apply(condition, self._met_an_object, senses.room_motion != 0):
             self.engine.replan()
             whole = condition.silenced - self._cleared_at_source
@@ -116,7 +122,6 @@ class SpikingAgent:
             self._touching[index] = sheets.get("enabled")[sheet] * (
                 np.hypot(*offset) < self.settings.anchors.contact
             )
-        self._remote = cueing or (self._remote and condition.mode in REPLAYING)
         if self._remote and condition.carried is not None:
             pulls[modules + condition.carried], excited[modules + condition.carried] = (
                 ZERO_PULL * cueing,

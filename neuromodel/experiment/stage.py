@@ -77,7 +77,7 @@ class Stage:
         if to is not None:
             now.position = to
         objects = {} if self.phase.hide_objects else self.objects_in_range()
-        for index in objects if mode is Mode.EXPLORE or not clear else ():
+        for index in objects:
             self._note(index)
         senses = Senses(
             self._felt(motion),

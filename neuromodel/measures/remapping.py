@@ -23,7 +23,7 @@ class Remapping:
     r_own: float
     """Only for the grid cells of the module that feeds the place cell."""
     r_shuffled: float
-    """The same, with the second room's fields dealt out anew among each module's place cells."""
+    """For all grid cells, with the second room's fields dealt out anew among the place cells."""
 
 
 def remapping(run: Run, rooms: tuple[int, int] = (0, 1)) -> Remapping:
@@ -33,14 +33,14 @@ def remapping(run: Run, rooms: tuple[int, int] = (0, 1)) -> Remapping:
     centres = np.array([fields(run, spikes, epochs).centres for epochs in stretches])
     both = np.isfinite(centres).all(axis=(0, 2))
     centres, modules = centres[:, both], spikes.population.cells["module"][both]
-    every, own, shuffled, rng = [], [], [], np.random.default_rng(0)
+    every, own, shuffled, dealt = [], [], [], np.random.default_rng(0).permutation(len(modules))
     for module, name in enumerate(run.names("grid")):
         grid = run.spikes(name)
         maps = [rate_maps(grid, run.behaviour, epochs, run.arena, BINS) for epochs in stretches]
         rates = np.array([m.rates[:, *bins_of(m, peaks)].T for m, peaks in zip(maps, centres, strict=True)])
         every.append(rates)
-        own.append(fed := rates[:, modules == module])
-        shuffled.append(np.array([fed[0], rng.permutation(fed[1])]))
+        own.append(rates[:, modules == module])
+        shuffled.append(np.array([rates[0], rates[1, dealt]]))
     shift = float(np.median(np.linalg.norm(centres[0] - centres[1], axis=1)))
     return Remapping(int(both.sum()), shift, _r(every), _r(own), _r(shuffled))
 

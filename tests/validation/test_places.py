@@ -1,0 +1,87 @@
+"""One-seed versions of the claims about homing, moved objects, rooms and place cells."""
+
+import numpy as np
+import pytest
+
+import neuromodel as nm
+from neuromodel.measures.moved_fields import moved_fields
+from neuromodel.measures.recall import recalls
+from neuromodel.validation.claims import measures
+from neuromodel.validation.claims.protocols import Claims
+
+
+@pytest.fixture
+def seeds(tmp_path):
+    return [Claims(tmp_path, 20, {"agent": "spiking"})]
+
+
+def values(measure, seeds):
+    return [one.row.estimate.value for one in measure(seeds)]
+
+
+def test_replay_from_home_cuts_the_error_of_an_escape(seeds):
+    replayed, integrated = (
+        nm.score_probes(seeds[0][name]).error[0] for name in ("homing", "homing-plasticity")
+    )
+    assert integrated >= 0.2
+    assert replayed <= integrated / 3
+
+
+def test_fields_and_probes_follow_a_moved_landmark(simulate):
+    run = simulate("moved-landmark", {"explore.time": 40, "probe.count": 4})
+    moved = moved_fields(run)
+    assert nm.score_probes(run).success.all()
+    assert moved.gained.sum() > 300
+    assert np.median(moved.from_replay) <= 0.1
+    assert moved.kept.mean() <= 0.05
+    assert (run.spikes("goal_novelty").times > moved.time).tolist()[:1] == [True]
+
+
+def test_without_forgetting_the_old_fields_stay(simulate):
+    settings = {"explore.time": 25, "probe.count": 0, "phases.5.count": 0, "controls.forgetting": False}
+    assert moved_fields(simulate("moved-landmark", settings)).kept.mean() >= 0.5
+
+
+def test_one_replay_between_rooms_shows_each_the_right_door(simulate):
+    phases = [phase.model_dump(exclude_none=True) for phase in nm.load_experiment("rooms").phases]
+    *learning, loop, probe = phases
+    glimpse, rest = probe | {"count": 4, "time": 0.3}, [loop, probe | {"count": 4}]
+    to_goal = {"kind": "follow", "through": ["goal"]}
+    run = simulate("rooms", {"phases": [*learning, glimpse, to_goal, *rest], "replay.count": 14})
+    probes, scores = run.epochs("probe"), nm.score_probes(run)
+    assert run.room(probes[4:, 0]).tolist() == [0, 1, 2, 3]
+    assert scores.right_door[4:].all()
+    assert scores.reached[4:].mean() >= 0.75
+    ahead = [run.spikes("room_vector", start + 0.1, start + 0.3) for start, _ in probes]
+    assert not any(len(spikes.times) for spikes in ahead[:4])
+    decoded = [np.median(spikes.population.cells["room"][spikes.rows]) for spikes in ahead[4:]]
+    np.testing.assert_allclose(decoded, [4, 3, 2, 1], atol=0.3)
+    assert np.median(recalls(run, probes, "back_door").errors) <= 0.08
+
+
+def test_remote_replay_and_place_cells_in_it_need_what_was_learned(seeds):
+    start, unlearned_start, apart, place_error, rate, unlearned_rate = values(measures.remote, seeds)
+    assert start <= 10 < unlearned_start
+    assert apart <= 8
+    assert place_error <= 10
+    assert unlearned_rate < rate / 100
+
+
+def test_place_cells_remap_and_keep_their_grid_phase(seeds):
+    every, shuffled, _, own, shift, cells = values(measures.remapped, seeds)
+    assert not any(seeds[0]["two-rooms"].spike_counts[name] for name in seeds[0]["two-rooms"].names("vector"))
+    assert cells >= 50
+    assert shift >= 25
+    assert abs(shuffled) < 0.06 < every
+    assert own >= 0.4
+
+
+def test_recall_outlasts_the_loss_of_some_cells(seeds):
+    whole, fifth, *_, most = values(measures.cell_loss, seeds)
+    assert min(whole, fifth) >= 80
+    assert most <= 25
+
+
+def test_recall_works_at_four_metres(seeds):
+    run = seeds[0]["large"]
+    assert np.median(recalls(run, run.epochs("survey")).errors) <= 0.07 * 4
