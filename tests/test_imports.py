@@ -16,7 +16,8 @@ UPSTREAM = {
     "torus": ["arrays"],
     "lost_frames": PLUMBING,
     "tables": PLUMBING,
-    "settings": PLUMBING,
+    "run_file": PLUMBING,
+    "settings": ["run_file"],
     "world": ["settings", "tables", "lost_frames"],
     "recording": ["world"],
     "planners": ["world"],
@@ -41,10 +42,6 @@ UPSTREAM = {
     "commands": ["__init__"],
     "cli": ["commands", "demo", "summary"],
     "__main__": ["cli"],
-}
-# Each of these goes the wrong way. Mend them, and add none.
-KNOWN = {
-    "settings/loading.py imports neuromodel.dataset.run",
 }
 
 
@@ -78,7 +75,7 @@ def faults(file, source):
 
 def test_imports_go_one_way_and_only_the_circuit_imports_brian2():
     sources = {file.relative_to(PACKAGE): file.read_text(encoding="utf-8") for file in PACKAGE.rglob("*.py")}
-    assert {fault for file, source in sources.items() for fault in faults(file, source)} == KNOWN
+    assert {fault for file, source in sources.items() for fault in faults(file, source)} == set()
 
 
 def test_no_other_part_can_bring_in_brian2_through_the_circuit():

@@ -1,9 +1,4 @@
-"""What the writer and the reader agree on."""
-
-from pathlib import Path
-
-FORMAT = "neuromodel"
-FORMAT_VERSION = 1
+"""The units of a run's arrays."""
 
 UNITS = {
     "s": ("time", "start", "stop", "spike_times", "replay_time"),
@@ -26,8 +21,3 @@ UNITS = {
 }
 UNIT_OF = {name: unit for unit, names in UNITS.items() for name in names}
 """The unit of each physical quantity, by the last part of its path."""
-
-
-def work_folder(output: Path) -> Path:
-    """Where a run is kept until it is complete."""
-    return output.with_name(f"{output.name}.partial")

@@ -14,19 +14,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from neuromodel.arrays import Floats, Ints
-from neuromodel.dataset.layout import FORMAT, FORMAT_VERSION, work_folder
 from neuromodel.errors import NeuromodelError, suggest
-from neuromodel.files import check_readable
 from neuromodel.recording import Population, Spikes
+from neuromodel.run_file import open_run
 from neuromodel.settings.world import World
 from neuromodel.world.arena import Arena
 from neuromodel.world.layout import Layout
 from neuromodel.world.trajectory import Trajectory
-
-INCOMPLETE = (
-    "is incomplete: its simulation is still going, or was interrupted. "
-    "In that case, repeat the command with --resume."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +38,7 @@ class Run:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         self._file = self.path.absolute()
-        with _open(self.path) as file:
+        with open_run(self.path) as file:
             self.attributes: dict[str, Any] = dict(file.attrs)
             self.settings: dict[str, Any] = tomllib.loads(file.attrs["settings"])
             low, high = file["world/bounds"][:]
@@ -167,7 +161,7 @@ class Run:
 
     @contextmanager
     def _group(self, name: str) -> Iterator[h5py.Group]:
-        with _open(self._file) as file:
+        with open_run(self._file) as file:
             if file.attrs.get("fingerprint") != self.attributes.get("fingerprint"):
                 raise NeuromodelError(f"{self.path} has been replaced by another run. Open it again.")
             if name not in file:
@@ -177,34 +171,3 @@ class Run:
 
 def _span(times: h5py.Dataset, start: float, stop: float) -> slice:
     return slice(bisect_left(times, start), bisect_left(times, stop))
-
-
-@contextmanager
-def _open(path: Path) -> Iterator[h5py.File]:
-    if not path.is_file() and path.name and (work_folder(path).is_dir() or (path / "journal").exists()):
-        raise NeuromodelError(f"{path} {INCOMPLETE}")
-    check_readable(path, np.inf)
-    if not path.stat().st_size:
-        raise NeuromodelError(f"{path} is empty: it was truncated, or never written. Copy it again.")
-    if not h5py.is_hdf5(path):
-        raise NeuromodelError(f"{path} is not an HDF5 file. Give a run that 'neuromodel simulate' wrote.")
-    try:
-        with h5py.File(path) as file:
-            if fault := _fault(file):
-                raise NeuromodelError(f"{path} {fault}")
-            yield file
-    except (OSError, KeyError, RuntimeError) as error:
-        if isinstance(error, PermissionError | BlockingIOError):
-            raise NeuromodelError(f"{path} is protected, or open for writing elsewhere: {error}") from None
-        cause = "truncated" if "truncated" in str(error) else "damaged"
-        raise NeuromodelError(f"{path} is {cause}. Copy it again, or run it again. ({error})") from None
-
-
-def _fault(file: h5py.File) -> str | None:
-    if str(file.attrs.get("format")) != FORMAT:
-        return "is an HDF5 file, but not a run that 'neuromodel simulate' wrote."
-    if (found := file.attrs["format_version"]) > FORMAT_VERSION:
-        return (
-            f"has the newer format version {found}; this neuromodel reads up to {FORMAT_VERSION}. Upgrade it."
-        )
-    return None if file.attrs["complete"] else INCOMPLETE

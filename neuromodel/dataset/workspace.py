@@ -8,10 +8,10 @@ from typing import Any
 from zipfile import BadZipFile
 
 from neuromodel.dataset.checkpoint import load_checkpoint, save_checkpoint
-from neuromodel.dataset.layout import work_folder
 from neuromodel.dataset.run import Run
 from neuromodel.errors import NeuromodelError
 from neuromodel.files import check_free, locked
+from neuromodel.run_file import work_folder
 
 START_AGAIN = "start again with --force"
 

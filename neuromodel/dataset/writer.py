@@ -13,9 +13,10 @@ import numpy as np
 
 from neuromodel.dataset.inputs import Inputs, installed
 from neuromodel.dataset.journal import Journal
-from neuromodel.dataset.layout import FORMAT, FORMAT_VERSION, UNIT_OF
+from neuromodel.dataset.layout import UNIT_OF
 from neuromodel.dataset.selection import recorded_cells, traced_cells
 from neuromodel.experiment.agent import Agent
+from neuromodel.run_file import FORMAT, FORMAT_VERSION
 from neuromodel.settings.loading import to_toml
 from neuromodel.settings.phases import Follow
 from neuromodel.world.trajectory import Trajectory

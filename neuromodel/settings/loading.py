@@ -99,9 +99,10 @@ def _read(source: str | Path) -> dict[str, Any]:
     if not path.is_file():
         raise NeuromodelError(f"'{source}' is neither a file nor a preset. {suggest(str(source), PRESETS)}")
     if path.suffix.lower() in (".h5", ".hdf5"):
-        from neuromodel.dataset.run import Run  # Settings come before datasets, and seldom need them.
+        from neuromodel.run_file import open_run  # HDF5 is slow to import, and seldom needed here.
 
-        return Run(path).settings | {"inputs_from": str(path.absolute())}
+        with open_run(path) as file:
+            return tomllib.loads(file.attrs["settings"]) | {"inputs_from": str(path.absolute())}
     table = read_toml(path, "'neuromodel init forage' prints an example.")
     for key in FILE_SETTINGS:
         *parents, name = key.split(".")
