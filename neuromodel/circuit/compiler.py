@@ -70,7 +70,7 @@ def compile_network(network: b2.Network, progress: Progress) -> None:
             try:
                 if not (target() == "cython" and _generate_kernel(obj)):
                     obj.before_run({})
-            except (KeyError, SyntaxError, ValueError, TypeError) as error:
+            except (KeyError, SyntaxError, ValueError, TypeError, b2.DimensionMismatchError) as error:
                 hint = " Check 'circuit.memory.rule'." * (obj.name == "memory_post")
                 raise NeuromodelError(f"Brian2 cannot build '{obj.name}': {error}{hint}") from error
             obj._network = network.id  # As Network.run does, or Brian2 warns that the object went unused.

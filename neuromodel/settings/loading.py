@@ -104,6 +104,8 @@ def _read(source: str | Path) -> dict[str, Any]:
         with open_run(path) as file:
             return tomllib.loads(file.attrs["settings"]) | {"inputs_from": str(path.absolute())}
     table = read_toml(path, "'neuromodel init forage' prints an example.")
+    if not table:
+        raise NeuromodelError(f"{path} is empty. 'neuromodel init forage' prints an example.")
     for key in FILE_SETTINGS:
         *parents, name = key.split(".")
         if isinstance(section := table.get(parents[0]) if parents else table, dict) and name in section:

@@ -1,9 +1,9 @@
 """The arena and what is in it."""
 
 from collections.abc import Iterable
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from neuromodel.errors import suggest
 from neuromodel.settings.base import Section
@@ -82,6 +82,15 @@ class World(Section):
         if kind == "door" or (kind == "wall" and len(ids) == 1):
             raise ValueError(f"'{setting}' names '{name}'. Give the goal, a landmark or a whole wall")
         return ids
+
+    @field_validator("walls", mode="before")
+    @classmethod
+    def _shaped(cls, walls: Any) -> Any:
+        """Pydantic would list the faults of both forms, each under the name of its type."""
+        for wall in walls if isinstance(walls, list) else ():
+            if isinstance(wall, list) and not (len(wall) == 2 and not isinstance(wall[0], int | float)):
+                raise ValueError(f"{wall} is not a wall. List them as [[[x1, y1], [x2, y2]], ...]")
+        return walls
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
