@@ -106,10 +106,18 @@ def find_header(path: Path, names: Sequence[str]) -> tuple[int, str, list[list[s
             ]
             if {_heading(cell)[0] for cell in rows[0]} >= set(names):
                 return number, separator, rows
+    remedy = "Add one, or name its own columns in a description."
+    if lines[0].lower().startswith("scorer"):
+        remedy = 'For DeepLabCut tracking, set format = "deeplabcut" in a description.'
     raise NeuromodelError(
         f"{path} has no header with the columns {', '.join(names)} in its first "
-        f"{HEADER_WITHIN} lines. Add one."
+        f"{HEADER_WITHIN} lines. {remedy}"
     )
+
+
+def column_name(heading: str) -> str:
+    """The name by which to ask for the column with this heading."""
+    return _heading(heading)[0]
 
 
 def _heading(cell: str) -> tuple[str, str]:

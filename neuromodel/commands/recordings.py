@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from neuromodel.commands.options import Force, Json
+
 if TYPE_CHECKING:
     from neuromodel.recording import Recording
 
@@ -23,8 +25,6 @@ Folder = Annotated[
     Path, typer.Option("--output", "-o", help="The folder to write the report and its data to.")
 ]
 Circuit = Annotated[bool, typer.Option(help="Run the spiking circuit on the animal's path.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace results that already exist.")]
 
 
 def replay(

@@ -128,6 +128,8 @@ def _read(
     table: str,
 ) -> Raw:
     name = "./" if path.is_dir() else path.name
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise NeuromodelError(f"{path} is a workbook. Save its sheet as CSV UTF-8.")
     matching = [key for key, (_, ending) in formats.items() if re.search(rf"\.({ending})$", name, re.I)]
     if not (chosen := source.format or "".join(matching)):
         raise NeuromodelError(f"Set '{table}.format' for {path} to one of: {', '.join(formats)}.")

@@ -13,11 +13,11 @@ from neuromodel.arrays import Floats
 from neuromodel.errors import NeuromodelError, suggest
 from neuromodel.readers.raw import RawPosition, RawSpikes, extra, reading
 from neuromodel.settings.analysis import PositionSource, SpikeSource
-from neuromodel.tables import read_arrays, read_columns
+from neuromodel.tables import column_name, read_arrays, read_columns
 
 
 def table_spikes(path: Path, source: SpikeSource) -> RawSpikes:
-    time, unit = (source.times or "time").lower(), (source.units or "unit").lower()
+    time, unit = column_name(source.times or "time"), column_name(source.units or "unit")
     columns = read_columns(path, {unit: "text", time: "raw" if source.rate else "s"})
     named = columns[unit] != ""
     unnamed = int(np.isfinite(columns[time][~named]).sum())
@@ -26,7 +26,7 @@ def table_spikes(path: Path, source: SpikeSource) -> RawSpikes:
 
 
 def table_position(path: Path, source: PositionSource) -> RawPosition:
-    time, x, y = source.time.lower(), source.x.lower(), source.y.lower()
+    time, x, y = map(column_name, (source.time, source.x, source.y))
     unit = "raw" if source.units_per_metre else "m"
     columns = read_columns(path, {time: "raw" if source.rate else "s", x: unit, y: unit})
     rows = np.column_stack([columns[time] / (source.rate or 1), columns[x], columns[y]])
