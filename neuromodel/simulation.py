@@ -14,7 +14,7 @@ from neuromodel.dataset.run import Run
 from neuromodel.dataset.workspace import Workspace
 from neuromodel.dataset.writer import RunWriter
 from neuromodel.errors import NeuromodelError
-from neuromodel.experiment.driver import Driver, check_names
+from neuromodel.experiment.driver import Driver, check_experiment
 from neuromodel.files import writing
 from neuromodel.progress import Progress, progress_bars
 from neuromodel.settings.experiment import Experiment
@@ -31,7 +31,7 @@ class Simulation:
     """An experiment that is laid out but not yet run. The Brian2 objects are under ``agent.circuit``."""
 
     def __init__(self, experiment: Experiment) -> None:
-        check_names(experiment)
+        check_experiment(experiment)
         self._inputs = gather(experiment)
         self.experiment, self.scene = self._inputs.scene.experiment, self._inputs.scene
         self.forecast = forecast(self.scene)

@@ -26,13 +26,10 @@ from neuromodel.circuit.policy import LearnedRoute
 from neuromodel.circuit.rooms import Rooms
 from neuromodel.circuit.sheets import Sheets
 from neuromodel.circuit.vector_cells import VectorCells
-from neuromodel.errors import NeuromodelError
 from neuromodel.settings.circuit import CircuitSettings
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.scaling import fitted, grid_spacing
 from neuromodel.torus import Torus
-
-MAX_SYNAPSES = 100_000_000
 
 
 class Circuit:
@@ -42,7 +39,6 @@ class Circuit:
         experiment = fitted(experiment, *reach.tolist())
         settings, world = experiment.circuit, experiment.world
         objects = len(world.objects)
-        _check_size(settings, objects)
         parts = Parts.create(settings, experiment.seed)
         self.clock = parts.clock
         vector_tori = [Torus(settings.vector.period * float(reach.max()))] * objects
@@ -82,16 +78,3 @@ def _modules(settings: CircuitSettings, side: float) -> list[Torus]:
             stacklevel=3,
         )
     return modules
-
-
-def _check_size(settings: CircuitSettings, objects: int) -> None:
-    modules, layer = settings.grid.modules, settings.conjunctive
-    columns = objects * layer.vector_side**2
-    count = columns * (modules * (modules - 1) * layer.grid_side**4 + settings.vector.side**2)
-    if settings.sheets.synapses != "factorised":
-        count += (modules + objects) * (4 * settings.sheets.side**2) ** 2
-    if count > MAX_SYNAPSES:
-        raise NeuromodelError(
-            f"These settings need {count:,} synapses; the limit is {MAX_SYNAPSES:,}. Lower 'grid_side' or "
-            "'vector_side' in 'circuit.conjunctive', or 'circuit.sheets.side' if its synapses are explicit."
-        )

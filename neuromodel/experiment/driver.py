@@ -9,7 +9,7 @@ from neuromodel.errors import NeuromodelError, suggest
 from neuromodel.experiment.agent import Agent
 from neuromodel.experiment.phases import bouts
 from neuromodel.experiment.planning import find_planner
-from neuromodel.experiment.populations import expected_populations
+from neuromodel.experiment.populations import check_size, expected_populations
 from neuromodel.experiment.scene import Scene
 from neuromodel.experiment.stage import Situation, Stage
 from neuromodel.progress import Progress, silent
@@ -18,8 +18,9 @@ from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.phases import Replay
 
 
-def check_names(experiment: Experiment) -> None:
-    """Refuse an unknown planner or population before anything is built."""
+def check_experiment(experiment: Experiment) -> None:
+    """Refuse an unknown planner or population, or too large a circuit, before anything is built."""
+    check_size(experiment)
     known = [population.name for population in expected_populations(experiment)]
     known = known or [*experiment.attractor_names, *["room_vector"] * (experiment.world.rooms > 1)]
     for phase in experiment.phases:

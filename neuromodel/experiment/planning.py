@@ -22,11 +22,16 @@ def find_planner(name: str) -> Planner:
             )
         return PLANNERS[name.lower()]
     try:
-        return resolve_name(name)
+        planner = resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
         raise NeuromodelError(
             f"'replay.planner' is '{name}', which cannot be imported: {error}. Put its folder on PYTHONPATH."
         ) from None
+    if not callable(planner):
+        raise NeuromodelError(
+            f"'replay.planner' is '{name}', which is not a function. Write module:function."
+        )
+    return planner
 
 
 def plan_replay(
@@ -59,5 +64,12 @@ def plan_replay(
             f"The replay planner returned an array of shape {path.shape}. It must be at most "
             f"{steps + 1} finite "
             f"points, the first of them the request's start, {start.tolist()}."
+        )
+    top = stage.experiment.circuit.sheets.replay_design_speed
+    fastest = np.linalg.norm(np.diff(path, axis=0), axis=1).max(initial=0) / IMAGINED_STEP
+    if fastest > 1.01 * top and stage.experiment.agent == "spiking":
+        raise NeuromodelError(
+            f"The replay planner's path jumps at {fastest:.1f} m/s, but the attractors follow at most {top} "
+            "m/s, and would store the wrong places. Keep its steps to the request's 'step_length'."
         )
     return path

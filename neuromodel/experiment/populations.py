@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from neuromodel.errors import NeuromodelError
 from neuromodel.policy.spiking.network import policy_size
 from neuromodel.recording import Population
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.scaling import fitted
 
 RING_SIZE = 120
+MAX_SYNAPSES = 100_000_000
 
 
 def expected_populations(experiment: Experiment) -> list[Population]:
@@ -34,3 +36,17 @@ def expected_populations(experiment: Experiment) -> list[Population]:
         found.append(("policy", "policy", policy_size(len(world.walls))))
     found.append(("motor", "motor", circuit.motor.size))
     return [Population(name, kind, count, {"id": np.arange(count)}) for name, kind, count in found]
+
+
+def check_size(experiment: Experiment) -> None:
+    settings, objects = experiment.circuit, len(experiment.world.objects)
+    modules, layer = settings.grid.modules, settings.conjunctive
+    columns = objects * layer.vector_side**2
+    count = columns * (modules * (modules - 1) * layer.grid_side**4 + settings.vector.side**2)
+    if settings.sheets.synapses != "factorised":
+        count += (modules + objects) * (4 * settings.sheets.side**2) ** 2
+    if count > MAX_SYNAPSES and experiment.agent == "spiking":
+        raise NeuromodelError(
+            f"These settings need {count:,} synapses; the limit is {MAX_SYNAPSES:,}. Lower 'grid_side' or "
+            "'vector_side' in 'circuit.conjunctive', or 'circuit.sheets.side' if its synapses are explicit."
+        )

@@ -124,6 +124,13 @@ class Script:
                     "Move it, or use a longer path."
                 )
             act = replace(act, end=begin + RESOLUTION * int(near.argmax(axis=0).max()), linger=phase.linger)
+        if phase.until_away:
+            away = (
+                np.linalg.norm(act.points() - self.layout.positions[self.room, 0], axis=1) >= phase.until_away
+            )
+            if not away.any():
+                raise Unfit(f"the path never gets {phase.until_away} m from it. Lower 'explore.until_away'.")
+            act = replace(act, end=begin + RESOLUTION * int(away.argmax()))
         self._time = act.end
         return act
 

@@ -45,21 +45,19 @@ def quick_spikes(spikes: Spikes, epochs: Floats) -> Ints:
     return np.bincount(rows[order][1:][quick], minlength=spikes.cell_count)
 
 
-def active_sample(run: Run, spikes: Spikes) -> tuple[Spikes, RateMaps]:
+def active_sample(run: Run, spikes: Spikes, epochs: Floats) -> tuple[Spikes, RateMaps]:
     """A fixed random sample of the cells with a field, and their maps.
 
-    Those are the more active half of the cells that ever fire twice within 60 ms while exploring. The rule
+    Those are the more active half of the cells that ever fire twice within 60 ms in the epochs. The rule
     leaves out conjunctive cells that only answer the recall cue, once in a theta cycle.
     """
-    epochs = run.epochs("explore")
     counts = quick_spikes(spikes, epochs)
     active = np.flatnonzero(counts >= (np.median(counts[counts > 0]) if counts.any() else 1))
     sample = spikes.select(np.random.default_rng(0).permutation(active)[:SAMPLE])
     return sample, rate_maps(sample, run.behaviour, epochs, run.arena)
 
 
-def firing(run: Run, spikes: Spikes, sample: Spikes, maps: RateMaps) -> Firing:
-    epochs = run.epochs("explore")
+def firing(run: Run, spikes: Spikes, epochs: Floats, sample: Spikes, maps: RateMaps) -> Firing:
     exploring = within(sample.times, epochs)
     trains = [sample.times[exploring & (sample.cells == cell)] for cell in sample.population.cells["id"]]
     variations = np.ma.masked_invalid([irregularity(train) for train in trains])

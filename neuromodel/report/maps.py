@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from neuromodel.arrays import Floats
-from neuromodel.dataset.run import Run
 from neuromodel.measures.firing import Firing, active_sample, firing
 from neuromodel.measures.rate_maps import RateMaps, within
 from neuromodel.report.drawing import WIDTH, shape
@@ -17,20 +15,9 @@ LEAST_ACTIVITY = 10
 """Seconds with a spike, below which a population was silenced or its object hardly known."""
 
 
-class _Excerpt(Run):
-    """A run whose exploration is only that of one view, for measures that take all of it."""
-
-    def __init__(self, view: View) -> None:
-        super().__init__(view.run.path)
-        self._explored = view.explored
-
-    def epochs(self, label: str | None = None) -> Floats:
-        return self._explored if label == "explore" else super().epochs(label)
-
-
 def sampled(view: View) -> Iterator[tuple[str, RateMaps, Firing]]:
     """For each population with fields in this view, the maps and the firing of a sample of its cells."""
-    run = _Excerpt(view)
+    run = view.run
     of_objects = (f"{name}_{kind}" for name in view.objects for kind in ("vector", "conjunctive"))
     for name in (*run.names("grid"), "place", *of_objects):
         if not recorded(run, name):
@@ -40,9 +27,9 @@ def sampled(view: View) -> Iterator[tuple[str, RateMaps, Firing]]:
             np.count_nonzero(np.bincount(spikes.times[within(spikes.times, view.explored)].astype(int)))
             >= LEAST_ACTIVITY
         ):
-            sample, maps = active_sample(run, spikes)
+            sample, maps = active_sample(run, spikes, view.explored)
             if sample.cell_count:
-                yield name, maps, firing(run, spikes, sample, maps)
+                yield name, maps, firing(run, spikes, view.explored, sample, maps)
 
 
 def grid_maps(view: View, maps: Mapping[str, RateMaps]) -> Figure:

@@ -33,6 +33,8 @@ class Explore(Phase):
     """Stop as soon as the goal is sensed."""
     until: tuple[str, ...] = ()
     """Stop as soon as each of these objects or walls has been sensed."""
+    until_away: float | None = Field(None, gt=0, le=10)
+    """Stop as soon as the agent is this far from the goal, m."""
     time: float | None = Field(None, gt=0, le=MAX_DURATION)
     """Stop after this long, s. By default, at the end of the path."""
     linger: float = Field(0.5, ge=0, le=60)
@@ -44,6 +46,8 @@ class Explore(Phase):
 
     def check(self, world: World) -> None:
         world.ids(self.until, "explore.until")
+        if self.until_away and self.sought:
+            raise ValueError("an 'explore' phase ends either at an object or 'until_away' from the goal")
 
 
 class Led(Phase):

@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 from neuromodel.dataset.inputs import file_digest, fingerprint
 from neuromodel.dataset.selection import recorded_cells
 from neuromodel.errors import NeuromodelError
-from neuromodel.experiment.driver import check_names
+from neuromodel.experiment.driver import check_experiment
 from neuromodel.experiment.populations import expected_populations
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.loading import NAMED_PATHS, load_experiment, value_of
@@ -52,7 +52,7 @@ def plan(sweep: Sweep) -> list[Job]:
     for values in product(*sweep.grid.values()):
         changes = dict(zip(sweep.grid, values, strict=True))
         try:
-            check_names(experiment := load_experiment(base, sweep.settings | changes))
+            check_experiment(experiment := load_experiment(base, sweep.settings | changes))
             recorded_cells(experiment, expected_populations(experiment))
             for file in set(_trajectory_files(experiment)) - readable:
                 read_trajectory(Path(file))

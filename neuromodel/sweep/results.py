@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 
 from neuromodel.arrays import Floats
 from neuromodel.dataset.run import Run
+from neuromodel.measures.escapes import is_escape
 from neuromodel.measures.intervals import Estimate
 from neuromodel.measures.probes import score_probes
 from neuromodel.measures.recall import Recalls, recalls
@@ -34,8 +35,7 @@ def measure(run: Run) -> dict[str, Any]:
     """Errors and detours are medians over probes. What a run cannot show is left out."""
     scores, world = score_probes(run), run.world
     row: dict[str, Any] = {"probes": len(scores.paths), "duration_s": run.duration}
-    phases = [phase for phase in run.settings["phases"] if phase["kind"] == "probe"]
-    escapes = np.array([p.get("escape", False) for p in phases for _ in range(p["count"])], bool)
+    escapes = is_escape(run)
     if escapes.any():
         row["homing_error_m"] = _median(scores.error[escapes & np.isfinite(scores.error)])
     if (put_down := ~escapes).any():

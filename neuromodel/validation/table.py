@@ -210,11 +210,17 @@ def _behaviour(seeds: Sequence[Trials]) -> Iterator[Row]:
 
 def _firing(seeds: Sequence[Trials]) -> Iterator[Row]:
     runs = [seed["forage"] for seed in seeds]
-    for name in (*runs[0].names("grid")[:1], *runs[0].names("grid")[-1:], "goal_vector", "goal_conjunctive"):
+    for name in (
+        *runs[0].names("grid")[:1],
+        *runs[0].names("grid")[-1:],
+        "goal_vector",
+        "goal_conjunctive",
+        "place",
+    ):
         found = []
         for run in runs:
-            spikes = run.spikes(name)
-            found.append(firing(run, spikes, *active_sample(run, spikes)))
+            spikes, epochs = run.spikes(name), run.epochs("explore")
+            found.append(firing(run, spikes, epochs, *active_sample(run, spikes, epochs)))
         yield Row(f"`{name}` while foraging: mean rate (Hz)", bootstrap([f.mean_rate for f in found]))
         yield Row("– peak rate (Hz)", bootstrap([f.peak_rate for f in found]), digits=0)
         yield Row("– irregularity (CV2)", bootstrap([f.irregularity for f in found]), digits=2)

@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from neuromodel.errors import NeuromodelError, suggest
 from neuromodel.files import read_text
 from neuromodel.settings.base import Section
+from neuromodel.settings.world import Point
 from neuromodel.world.arena import Arena
 from neuromodel.world.course import Course
 from neuromodel.world.graph import lattice_cells
@@ -20,7 +21,6 @@ from neuromodel.world.rooms import Room, RoomLoop
 from neuromodel.world.text_map import parse_map
 
 LARGEST_FILE = 1_000_000
-Point = tuple[float, float]
 Length = Annotated[float, Field(gt=0, le=1000)]
 
 

@@ -6,7 +6,6 @@ import neuromodel as nm
 from neuromodel.circuit.calibration import PUSHES, VelocityInput
 from neuromodel.circuit.compiler import preferences
 from neuromodel.circuit.engine import Engine
-from neuromodel.circuit.network import Circuit
 from neuromodel.circuit.neurons import Parts
 from neuromodel.circuit.sheets import Sheets
 from neuromodel.measures.co_replay import decode_replays
@@ -121,9 +120,7 @@ def test_the_codes_replay_together_in_a_wide_arena(simulate):
 
 def test_too_many_synapses_are_refused():
     with pytest.raises(nm.NeuromodelError, match="the limit is"):
-        Circuit(
-            nm.load_experiment("forage", {"circuit.sheets": {"side": 64, "synapses": "explicit"}}), np.ones(2)
-        )
+        nm.Simulation(nm.load_experiment("forage", {"circuit.sheets": {"side": 64, "synapses": "explicit"}}))
 
 
 @pytest.mark.parametrize(

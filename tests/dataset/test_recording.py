@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import neuromodel as nm
-from neuromodel.dataset.forecast import expected_populations
+from neuromodel.experiment.populations import expected_populations
 from neuromodel.progress import silent
 
 
