@@ -8,6 +8,7 @@ from neuromodel.circuit import compiler
 from neuromodel.circuit.calibration import VelocityInput, speed_curves
 from neuromodel.circuit.engine import Engine
 from neuromodel.circuit.network import Circuit
+from neuromodel.errors import NeuromodelError
 from neuromodel.policy.spiking.trials import Trial
 from neuromodel.progress import silent
 from neuromodel.settings.experiment import Experiment
@@ -21,12 +22,14 @@ class PolicyRig:
     def __init__(self, experiment: Experiment, reach: Floats) -> None:
         with compiler.preferences("numpy"):
             self.circuit = circuit = Circuit(experiment, reach)
+        if circuit.route is None:
+            raise NeuromodelError("Only a world with walls has the learned policy. Set 'world.walls'.")
         self._settings = settings = experiment.circuit
         for obj in circuit.network.sorted_objects:
             obj.active = False
         # The vector cells' feedback inhibition comes by way of the conjunctive layer's channels.
         needed: list[b2.BrianObject] = [circuit.conjunctive.channels, circuit.network["vector_pooling"]]
-        for part in filter(None, (circuit.sheets, circuit.vector_cells, circuit.route, circuit.motor)):
+        for part in (circuit.sheets, circuit.vector_cells, circuit.route, circuit.motor):
             needed += part.objects
         for obj in needed:
             obj.active = True
@@ -39,8 +42,8 @@ class PolicyRig:
 
     def hold(self, vectors: Floats, duration: float) -> Floats:
         """The heading after some time with these vectors. An object whose vector is NaN is silenced."""
-        sheets, known = self.circuit.sheets, np.isfinite(vectors).all(axis=1)
-        enabled = np.concatenate([np.zeros(len(self._grid)), known])
+        sheets, known = self.circuit.sheets, np.all(np.isfinite(vectors), axis=1)
+        enabled = np.pad(known, (len(self._grid), 0)).astype(float)
         sheets.set("enabled", enabled)
         sheets.draw(
             np.vstack([self._grid, np.nan_to_num(vectors)]), enabled * self._settings.vector.sense_pull

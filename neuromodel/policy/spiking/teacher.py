@@ -61,7 +61,7 @@ def berth_heading(course: Course, points: Floats, towards: Floats) -> tuple[Floa
 def searching(goals: Floats, headings: Floats) -> Floats:
     """The headings, except where the vector to the goal is so short that it is time to circle."""
     near = np.linalg.norm(goals, axis=1, keepdims=True) < SEARCH_RADIUS
-    return np.where(near, unit(goals)[:, ::-1] * np.float32([1, -1]), headings)
+    return np.where(near, unit(goals)[:, ::-1] * np.array([1, -1], goals.dtype), headings)
 
 
 def examples(rng: np.random.Generator, walls: int, slots: int) -> tuple[Floats, Floats]:
