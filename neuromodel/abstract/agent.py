@@ -147,7 +147,7 @@ class AbstractAgent:
             oldest_first = np.arange(max(count - capacity, 0), count) % capacity
             found[f"{name}/position"] = memory.places[:, index, oldest_first].T
             found[f"{name}/vector"] = memory.vectors[index, oldest_first]
-            found[f"{name}/anchor"] = tracker.anchors[index : index + tracker.found[index]]
+            found[f"{name}/found_at"] = tracker.anchors[index : index + tracker.found[index]]
         return found
 
     def remember(self, memories: Mapping[str, Any]) -> None:
@@ -158,7 +158,7 @@ class AbstractAgent:
             count = memory.counts[index] = len(places)
             memory.places[:, index, :count], memory.vectors[index, :count] = places.T, vectors
             memory.held[index, :count] = memory.settled[index, :count] = True
-            for anchor in memories.get(f"{name}/anchor", ()):
+            for anchor in memories.get(f"{name}/found_at", ()):
                 tracker.anchors[index], tracker.found[index] = anchor, True
 
     def _shelves(self) -> Iterator[tuple[str, int, PlaneMemory, Tracker]]:

@@ -13,9 +13,10 @@ UNITS = {
         "channel_vector",
         "spacing",
         "length",
+        "found_at",
     ),
     "V": ("potential",),
-    "1": ("weight", "direction"),
+    "1": ("weight", "direction", "anchor", "w_x", "w_y", "ahead", "room"),
     "cycle": ("phase",),
     "rad": ("orientation",),
 }
