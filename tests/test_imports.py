@@ -36,7 +36,7 @@ UPSTREAM = {
     "paper": ["abstract", "measures"],
     "compare": ["simulation", "replay", "report"],
     "sweep": ["simulation", "report", "export"],
-    "validation": ["simulation", "paper"],
+    "validation": ["simulation", "paper", "report"],
     "demo": ["simulation", "report"],
     "__init__": ["sweep", "compare"],
     "commands": ["__init__"],
