@@ -68,6 +68,10 @@ def detour(seeds: Seeds) -> Iterator[Measure]:
     yield from _control("wall cells silent", main, _percent(seeds, "detour-wall_cells"))
     yield from _control("no replay", main, _percent(seeds, "detour-replay"))
     yield from _control("only the goal replayed", main, _percent(seeds, "detour-wall_replay"), False)
+    foraging = _percent(seeds, "detour-foraging")
+    yield _measure(
+        "With the objects found by foraging, and replayed remotely (%)", foraging, label="foraging"
+    )
     paths = [(scores := score_probes(seed["detour"])).detour[scores.success].mean() for seed in seeds]
     yield _measure("Path over the shortest, in probes that succeed", paths, digits=2)
     if seeds[0].spiking:

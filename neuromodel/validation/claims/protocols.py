@@ -50,6 +50,7 @@ class Claims(Trials):
         found["detour-wall_replay"] = partial(
             self._load, "detour", {f"phases.{n}.count": 0 for n in (1, 3, 5, 7)}
         )
+        found["detour-foraging"] = self._foraging
         found |= {f"new-wall-{planner}": partial(self._new_wall, planner) for planner in PLANNERS}
         if self.spiking:
             found |= {"two-rooms": self._two_rooms, "capacity": self._capacity, "cell-loss": self._cell_loss}
@@ -61,6 +62,15 @@ class Claims(Trials):
 
     def _load(self, preset: str, settings: Mapping[str, Any] = {}) -> Experiment:
         return load_experiment(preset, {"seed": self.seed, **self.settings, **settings})
+
+    def _foraging(self) -> Experiment:
+        """Nobody shows the agent the objects. It replays each remotely, once it has come upon them all."""
+        phases = [
+            {"kind": "explore", "until": ["goal", "wall1", "wall2"]},
+            {"kind": "replay", "start": "object", "count": 150},
+            {"kind": "probe", "count": 10, "blocked": True, "from_goal": 0.2, "from_path": 0, "time": 15},
+        ]
+        return self._load("detour", {"phases": phases, "record.populations": []})
 
     def _new_wall(self, planner: str) -> Experiment:
         """The goal is known when a wall appears. The same probes follow each further batch of replays."""
