@@ -7,9 +7,9 @@ import numpy as np
 from neuromodel.arrays import Bools, Floats
 from neuromodel.dataset.run import Run
 from neuromodel.measures.co_replay import CONJUNCTIVE_LAG, WINDOW, grid_position
-from neuromodel.measures.fields import FIELD_RATE, Fields, fields, with_bursts
-from neuromodel.measures.rate_maps import within
-from neuromodel.recording import Spikes
+from neuromodel.measures.fields import BINS, FIELD_RATE, Fields, bins_of, fields, with_bursts
+from neuromodel.measures.rate_maps import rate_maps, within
+from neuromodel.recording import Population, Spikes
 
 STRETCH = 1.0
 LEAST_WALK = 20.0
@@ -68,7 +68,8 @@ def moved_fields(run: Run, name: str = "goal") -> MovedFields | None:
     after = quiet[quiet[:, 0] >= times[-1]]
     if min(len(before), len(after)) * STRETCH < LEAST_WALK:
         return None
-    spikes = with_bursts(run.spikes(f"{name}_conjunctive"), before, after)
+    every = run.spikes(f"{name}_conjunctive")
+    spikes = with_bursts(every, before, after)
     replaying = within(spikes.times, run.replays(name)) & (spikes.times > times[-1])
     replayed = np.full((spikes.cell_count, 2), np.nan)
     if replaying.any():
@@ -78,9 +79,29 @@ def moved_fields(run: Run, name: str = "goal") -> MovedFields | None:
         counts = np.bincount(rows, minlength=spikes.cell_count)[:, None]
         np.divide(sums, counts, out=replayed, where=counts > 0)
     old, new = places[-2:]
-    return MovedFields(
-        spikes, times[-1], old, new, fields(run, spikes, before), fields(run, spikes, after), replayed
+    first, second = (_memory_fields(run, every, spikes, epochs) for epochs in (before, after))
+    return MovedFields(spikes, times[-1], old, new, first, second, replayed)
+
+
+def _memory_fields(run: Run, every: Spikes, spikes: Spikes, epochs: Floats) -> Fields:
+    """Fields that stand a spike a theta cycle above the mean of the cells with the same grid channel.
+
+    Where no memory answers, the recall cue alone can drive all of those to the rate of a field.
+    """
+    cells = every.population.cells
+    keys = np.column_stack([cells["module"], cells["phase"]])
+    _, channel, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+    channels = Population("channels", "channel", len(counts), {"id": np.arange(len(counts))})
+    pooled = rate_maps(
+        Spikes(channels, every.times, channel[every.rows]), run.behaviour, epochs, run.arena, BINS
     )
+    own, found = (
+        channel[np.searchsorted(cells["id"], spikes.population.cells["id"])],
+        fields(run, spikes, epochs),
+    )
+    cued = pooled.rates[own, *bins_of(pooled, found.centres)] / counts[own]
+    distinct = found.rates_at(found.centres) - cued > FIELD_RATE / 2
+    return Fields(found.maps, np.where(distinct[:, None], found.centres, np.nan))
 
 
 def _quiet_walking(run: Run, name: str) -> Floats:
