@@ -5,7 +5,7 @@ from pathlib import Path
 
 import h5py
 
-from neuromodel.compare.checks import CHECKS, FIRST_SEED
+from neuromodel.compare.checks import CHECKS
 from neuromodel.files import writing
 
 FOLDER = Path("results/replay")
@@ -15,6 +15,6 @@ for name in sys.argv[1:] or CHECKS:
         print(f"Keeping {path}")
         continue
     check = CHECKS[name]
-    counts = [check.run(seed, FOLDER) for seed in range(FIRST_SEED, FIRST_SEED + check.seeds)]
+    counts = [check.run(seed, FOLDER) for seed in range(check.first_seed, check.first_seed + check.seeds)]
     with writing(path, overwrite=False) as draft, h5py.File(draft, "w") as file:
         file["count"], file["total"] = zip(*counts, strict=True)

@@ -46,6 +46,7 @@ class Check:
     seeds: int
     run: Callable[[int, Path], tuple[int, int]]
     """Takes a seed, and a folder in which to keep the circuit's runs."""
+    first_seed: int = FIRST_SEED
 
 
 def circuit_run(name: str, seed: int, folder: Path) -> Run:
@@ -120,7 +121,8 @@ CHECKS = {
         "The same, with plasticity off", "chance", 10, partial(_home, "home-no-plasticity", grid=100)
     ),
     "co-replay": Check("Co-replay significant: the circuit", "all", 5, partial(_together, "pausing")),
-    "scrambled": Check("The same, with scrambled replay", "chance", 20, partial(_together, "scrambled")),
+    # The null was corrected on seeds 100 to 119.
+    "scrambled": Check("The same, with scrambled replay", "chance", 20, partial(_together, "scrambled"), 120),
     **{
         name: Check(f"Planner recovered: {name}", "≥ 80%", 10, partial(_recovery, name))
         for name in PREDICTORS

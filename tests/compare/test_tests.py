@@ -1,6 +1,7 @@
 """Each test finds an effect that is planted, and not its control."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -128,6 +129,27 @@ def test_co_replay_and_its_lag_are_recovered(lead, together, rng):
     assert (result.p < 0.05) == together
     if together:
         assert result.grid_lead_s.value == pytest.approx(lead, abs=0.007)
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_a_shared_start_is_no_co_replay_in_bursts_that_catch_only_a_part(together, rng):
+    route, centres = forage(Arena(), 200, rng), Arena().uniform(rng, 240)
+    # Grid and vector cells go left or right, in every combination over two successive events.
+    sides = np.tile(np.reshape(list(product([-1, 1], repeat=4)), (-1, 2)), (3, 1))
+    starts, steps = 202 + np.arange(len(sides)) / 2, np.arange(0, 0.3, 0.02)
+    parts = [firing(route, centres, rng)]
+    for start, (grid, vector) in zip(starts, sides, strict=True):
+        for kind, side in enumerate([grid, grid, grid if together else vector]):
+            path = 0.5 + 1.6 * steps[:, None] * [side, 0]
+            rates = 100 * bumps(path, centres, 0.07) * (np.arange(240) % 3 == kind)
+            parts.append(poisson(start + steps, rates, rng))
+    resting = np.arange(201, starts[-1] + 1, 0.1)
+    positions = np.vstack([route.positions, np.full((len(resting), 2), 0.5)])
+    late = 0.12 * (np.arange(len(starts)) % 2)
+    epochs = {"events": ((starts + late)[:, None] + [0, 0.18]).tolist()}
+    labels = {"grid": tuple(range(1, 240, 3)), "vector": tuple(range(2, 240, 3))}
+    result = co_replay(session(parts, np.append(route.times, resting), positions, epochs=epochs, **labels))
+    assert (result.p < 0.05) == together
 
 
 @pytest.mark.parametrize(
