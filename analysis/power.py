@@ -1,15 +1,23 @@
-"""Draw and print the power curves of simulations/power.py. Intervals resample whole runs."""
+"""Draw and print the power curves of simulations/power.py."""
 
 import h5py
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from neuromodel.measures.intervals import bootstrap
+from neuromodel.measures.inference import share
+from neuromodel.measures.intervals import Estimate, bootstrap
+
+
+def interval(group: pd.DataFrame) -> Estimate:
+    """The wider of two: resampling whole runs, and Wilson's, which does not shrink to a point at 100%."""
+    by_run = bootstrap(group.groupby("seed")["significant"].mean())
+    pooled = share(group["significant"].sum(), len(group))
+    return Estimate(pooled.value, min(by_run.low, pooled.low), max(by_run.high, pooled.high))
+
 
 with h5py.File("results/replay/power.h5") as file:
     trials = pd.DataFrame({name: values[:] for name, values in file.items()})
-by_run = trials.groupby(["events", "cells", "seed"])["significant"].mean()
-power = by_run.groupby(["events", "cells"]).apply(bootstrap).unstack("events")
+power = trials.groupby(["events", "cells"])[["seed", "significant"]].apply(interval).unstack("events")
 print(power.map("{:.0%}".format))
 
 figure, axes = plt.subplots(figsize=(6, 3.6), layout="constrained")

@@ -12,7 +12,7 @@ from neuromodel.compare.changes import map_change
 from neuromodel.compare.co_replay import co_replay
 from neuromodel.compare.content import score_content
 from neuromodel.compare.predictions import PREDICTORS, reversed_path
-from neuromodel.compare.synthetic import synthetic_population
+from neuromodel.compare.synthetic import synthetic_population, unrelated_replay
 from neuromodel.dataset.run import Run
 from neuromodel.planners import PLANNERS, Planner
 from neuromodel.readers.loading import RUN_DEFAULTS, read_recording
@@ -97,8 +97,20 @@ def _home(name: str, seed: int, folder: Path, grid: int = 0) -> tuple[int, int]:
     return _significant(protocols.with_ripples(circuit_run(name, seed, folder), grid=grid))
 
 
+def _few_fixed(seed: int, folder: Path) -> tuple[int, int]:
+    run, draws = circuit_run("home-no-learning", seed, folder), 6
+    return sum(_significant(protocols.with_ripples(run, 400, draw))[0] for draw in range(draws)), draws
+
+
 def _together(name: str, seed: int, folder: Path) -> tuple[int, int]:
-    recording = read_recording(circuit_run(name, seed, folder).path)
+    return _agreeing(read_recording(circuit_run(name, seed, folder).path))
+
+
+def _unrelated(seed: int, folder: Path) -> tuple[int, int]:
+    return _agreeing(unrelated_replay(stream(seed, "unrelated")))
+
+
+def _agreeing(recording: Recording) -> tuple[int, int]:
     return co_replay(find_candidates(recording)).p <= recording.analysis.alpha, 1
 
 
@@ -117,12 +129,14 @@ CHECKS = {
     "fixed": Check("The same, with fixed fields", "≤ 7%", 60, partial(_synthetic, True)),
     "home": Check("Map change significant: the circuit", "all", 10, partial(_home, "home")),
     "no-learning": Check("The same, no object encoded", "chance", 10, partial(_home, "home-no-learning")),
+    "no-learning-400": Check("The same, in samples of 400 cells", "≤ 7%", 10, _few_fixed),
     "no-plasticity": Check(
         "The same, with plasticity off", "chance", 10, partial(_home, "home-no-plasticity", grid=100)
     ),
     "co-replay": Check("Co-replay significant: the circuit", "all", 5, partial(_together, "pausing")),
     # The null was corrected on seeds 100 to 119.
     "scrambled": Check("The same, with scrambled replay", "chance", 20, partial(_together, "scrambled"), 120),
+    "unrelated": Check("The same, Poisson cells on unrelated paths", "≤ 7%", 400, _unrelated),
     **{
         name: Check(f"Planner recovered: {name}", "≥ 80%", 10, partial(_recovery, name))
         for name in PREDICTORS

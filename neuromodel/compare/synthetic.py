@@ -1,14 +1,15 @@
-"""The synthetic population of Bakermans et al. (2025), as Poisson spikes. Its effect is written in."""
+"""Poisson populations whose effect is written in or left out: that of Bakermans et al. (2025), and one of
+grid and object-vector cells."""
 
 import numpy as np
 
 from neuromodel.arrays import Floats
 from neuromodel.readers import from_arrays
 from neuromodel.recording import Recording
-from neuromodel.replay.planted import bumps
+from neuromodel.replay.planted import bumps, poisson, trains
 from neuromodel.torus import square_lattice
 from neuromodel.world.arena import Arena
-from neuromodel.world.foraging import SAMPLE, forage
+from neuromodel.world.foraging import SAMPLE, forage, wander
 
 ARENA, HOME = Arena(high=np.full(2, 2.0)), np.array([0.86, 0.82])
 BIN, PEAK, REPLAYS, POINTS, STEP = 0.04, 20.0, 100, 20, 0.005
@@ -64,6 +65,35 @@ def synthetic_population(
         world={"goals": [HOME.tolist()]},
         epochs={"events": (starts[:, None] + [0, POINTS * STEP]).tolist()},
         analysis={"bin_size": BIN, "most_cells": len(rates)},
+    )
+
+
+def unrelated_replay(rng: np.random.Generator, events: int = 40, cells: int = 180) -> Recording:
+    """Place, grid and vector cells, all with single fields, replay three unrelated paths from the animal.
+
+    They share their start, speed and duration, and each event covers only a random part of its replay.
+    """
+    arena, kinds = Arena(), np.arange(cells) % 3
+    route, centres, here = forage(arena, 200, rng), arena.uniform(rng, cells), arena.uniform(rng, 1)[0]
+    parts, spans = [poisson(route.times, 0.1 + 15 * bumps(route.positions, centres, 0.07), rng)], []
+    for start in 202 + np.arange(events):
+        steps = rng.integers(6, 16)
+        for kind in range(3):
+            path = wander(arena, here, np.full(steps - 1, 4 * SAMPLE), 0.7, rng)
+            rates = 200 * bumps(path, centres, 0.07) * (kinds == kind)
+            parts.append(poisson(start + SAMPLE * np.arange(steps), rates, rng))
+        length = rng.uniform(0.06, steps * SAMPLE)
+        spans.append(start + rng.uniform(0, steps * SAMPLE - length) + np.array([0, length]))
+    resting = np.arange(201, 203 + events, 0.1)
+    return from_arrays(
+        trains(parts),
+        np.append(route.times, resting),
+        np.vstack([route.positions, np.tile(here, (len(resting), 1))]),
+        units_per_metre=1,
+        grid=tuple(np.flatnonzero(kinds == 1)),
+        vector=tuple(np.flatnonzero(kinds == 2)),
+        epochs={"events": np.array(spans).tolist()},
+        analysis={"bin_size": BIN},
     )
 
 

@@ -36,9 +36,17 @@ def nwb_position(path: Path, source: PositionSource) -> RawPosition:
     """A spatial series, with its conversion factor and offset applied."""
     pynwb = extra("pynwb")
     with reading(path, "NWB", ANY_SIZE), pynwb.NWBHDF5IO(path) as io:
+        file = io.read()
+        objects = file.objects.values()
+        if file.session_description.startswith("Simulated data") and any(
+            item.name == "room" for item in objects
+        ):
+            raise NeuromodelError(
+                f"{path} holds several rooms, each with its own maps. Give the run itself, and a 'room'."
+            )
         found = {
             f"{item.parent.name}/{item.name}": item
-            for item in io.read().objects.values()
+            for item in objects
             if isinstance(item, pynwb.behavior.SpatialSeries) and item.unit.lower() not in ANGLES
         }
         if not found:
