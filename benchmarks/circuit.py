@@ -1,6 +1,5 @@
 """The circuit's steps alone: open loop and unrecorded, with every sheet lit and every object running."""
 
-from itertools import count
 from time import process_time
 
 import brian2 as b2
@@ -15,7 +14,11 @@ from neuromodel.experiment.populations import expected_populations
 from neuromodel.torus import Torus
 
 SEED, SETTLING, SECONDS = 200, 0.3, 3.0
-SEVEN_LANDMARKS = [[x, 0.5] for x in np.linspace(0.1, 0.9, 7).tolist()]
+LARGE = {
+    "world.landmarks": [[x, 0.5] for x in np.linspace(0.1, 0.9, 7).tolist()],
+    "circuit.sheets.side": 60,
+    "circuit.conjunctive.vector_side": 17,
+}
 
 
 def against_brian2(kind: str) -> dict:
@@ -27,15 +30,13 @@ def against_brian2(kind: str) -> dict:
     return speeds
 
 
-def with_more_cells(times: int) -> dict:
-    """The default circuit, or one with the most objects, and sheets that make up the rest."""
-
-    def cells(settings: dict) -> int:
-        return sum(p.size for p in expected_populations(nm.load_experiment("forage", settings)))
-
-    larger = ({"world.landmarks": SEVEN_LANDMARKS, "circuit.sheets.side": side} for side in count(24))
-    settings = {} if times == 1 else next(s for s in larger if cells(s) >= times * cells({}))
-    return {"size": cells(settings), "seconds": _ours(*_circuit(settings))}
+def stepping(size: str) -> dict:
+    """The default circuit, or a large one of about ten times the cells."""
+    settings = {"small": {}, "large": LARGE}[size]
+    cells = sum(
+        population.size for population in expected_populations(nm.load_experiment("forage", settings))
+    )
+    return {"size": cells, "seconds": _ours(*_circuit(settings))}
 
 
 def _circuit(settings: dict) -> tuple[b2.Network, b2.Clock]:

@@ -146,8 +146,8 @@ def plain_brian2() -> Iterator[str]:
 
 
 def scaling() -> Iterator[str]:
-    for times in (1, 10):
-        yield from _tenfold("cells", call("circuit.with_more_cells", times))
+    for size in SIZES:
+        yield from _tenfold("cells", call("circuit.stepping", size))
     call("api.start", "forage")
     for size in SIZES:
         yield from _tenfold("duration", call("api.simulate", made("foraging", size), "run.h5"))
@@ -155,7 +155,7 @@ def scaling() -> Iterator[str]:
 
 def no_compiler() -> Iterator[str]:
     without = {"CC": "false", "CXX": "false", "NEUROMODEL_CACHE": mkdtemp(dir=Path.cwd())}
-    ours, slow = call("circuit.with_more_cells", 1), call("circuit.with_more_cells", 1, **without)
+    ours, slow = call("circuit.stepping", "small"), call("circuit.stepping", "small", **without)
     yield f"NumPy target: {slow['seconds'] / ours['seconds']:.0f} times the time"
 
 

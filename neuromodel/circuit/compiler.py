@@ -53,7 +53,7 @@ def target() -> str:
         runtime()
         return "cython"
     warnings.warn(
-        "No working C++ compiler was found, so Brian2 runs on its NumPy target, whose steps take about 60 "
+        "No working C++ compiler was found, so Brian2 runs on its NumPy target, whose steps take about 50 "
         "times as long. Install one: 'apt install g++' on Debian, 'xcode-select --install' on macOS, or "
         "Microsoft's C++ Build Tools.",
         stacklevel=2,
