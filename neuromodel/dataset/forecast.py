@@ -40,8 +40,8 @@ REPLAY_GAIN = 5.0
 SPIKE_BYTES = {"grid": 3.1, "attractor": 3.1, "motor": 2.3, "vector": 1.8, "conjunctive": 1.1, "recall": 2.6}
 SAMPLE_BYTES, POSITION_BYTES, SYNAPSE_BYTES = 2.8, 14.0, 4.5
 LEARNED_SHARE = 0.15
-BASE_MEMORY, SYNAPSE_MEMORY = 160e6, 110.0
-STEP_SECONDS, CELL_SECONDS, ABSTRACT_SECONDS, SYNAPSE_SECONDS = 2e-5, 8e-10, 2e-4, 1.5e-6
+ABSTRACT_MEMORY, BASE_MEMORY, SYNAPSE_MEMORY = 160e6, 250e6, 70.0
+STEP_SECONDS, CELL_SECONDS, ABSTRACT_SECONDS, SYNAPSE_SECONDS = 5e-6, 5.5e-10, 3e-4, 1.6e-7
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def forecast(scene: Scene) -> Forecast:
     if experiment.agent == "abstract":
         steps = duration / experiment.abstract.tick + 100 * replaying
         file += POSITION_BYTES * (steps + copies * objects * min(steps, experiment.abstract.capacity))
-        return Forecast(duration, file, BASE_MEMORY, 1 + ABSTRACT_SECONDS * steps)
+        return Forecast(duration, file, ABSTRACT_MEMORY, 1 + ABSTRACT_SECONDS * steps)
 
     steps, channels = duration / circuit.time_step, circuit.conjunctive.grid_side**2
     cells = {kind: sum(p.size for p in populations if p.kind == kind) for kind in ("conjunctive", *SHEETS)}
@@ -107,7 +107,7 @@ def forecast(scene: Scene) -> Forecast:
         SAMPLE_BYTES * traced * steps / record.trace_steps + SYNAPSE_BYTES * LEARNED_SHARE * plastic * copies
     )
     synapses = plastic + explicit + pooling
-    step = STEP_SECONDS + CELL_SECONDS * (sum(p.size for p in populations) + explicit * 0.02)
+    step = STEP_SECONDS + CELL_SECONDS * (sum(p.size for p in populations) + explicit * 0.011)
     seconds = 2 + SYNAPSE_SECONDS * synapses + step * steps
     return Forecast(duration, file, BASE_MEMORY + SYNAPSE_MEMORY * synapses, seconds)
 
