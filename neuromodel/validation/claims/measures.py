@@ -151,11 +151,12 @@ def moved_cells(seeds: Seeds) -> Iterator[Measure]:
         ("– between different cells (cm)", ""),
         ("Cells with a new field", ""),
         ("– with no replay", ""),
-        ("– that also had an old field", ""),
+        ("Cells with an old field and a new one", ""),
         ("Old fields that remain (%)", ""),
     )
     for (name, target), column in zip(names, np.transpose(rows), strict=True):
-        yield _measure(name, column[~np.isnan(column)], target, statistic=np.median)
+        digits = int(name.endswith(")"))
+        yield _measure(name, column[~np.isnan(column)], target, statistic=np.median, digits=digits)
 
 
 def _apart(first: Floats, second: Floats) -> float:
@@ -181,19 +182,31 @@ def path_lengths(run: Run) -> Floats:
     return lengths.reshape(len(REPLAYS), -1).mean(axis=1)
 
 
+def learning_curves(seeds: Seeds, planner: str) -> Floats:
+    """``path_lengths`` for each seed that runs this planner."""
+    name = f"new-wall-{planner}"
+    return np.array([path_lengths(seed[name]) for seed in seeds if name in seed.protocols()])
+
+
 def new_wall(seeds: Seeds) -> Iterator[Measure]:
-    needed = {}
+    needed, lengths = {}, {}
     for planner in PLANNERS:
-        good = [[*(path_lengths(seed[f"new-wall-{planner}"]) <= GOOD_DETOUR), True] for seed in _ten(seeds)]
-        needed[planner] = np.array([*REPLAYS, 2 * REPLAYS[-1]])[np.argmax(good, axis=1)]
+        curves = learning_curves(seeds, planner)
+        good = np.pad(curves <= GOOD_DETOUR, ((0, 0), (0, 1)), constant_values=True)
+        needed[planner] = np.array([*REPLAYS, 2 * REPLAYS[-1]])[good.argmax(axis=1)]
+        lengths[planner] = curves[:, 1:].mean(axis=1)
     best, *others = PLANNERS
     yield _measure(
-        f"Replays of each end until paths are {GOOD_DETOUR} times the shortest: {best}", needed[best]
+        f"Replays of each end to reach {GOOD_DETOUR} times the shortest path: {best}", needed[best]
     )
     for planner in others:
         yield _measure(f"– {planner}", needed[planner])
-        saved = needed[planner] - needed[best]
+        saved = needed[planner] - needed[best][: len(needed[planner])]
         yield _measure(f"– replays saved over {planner}", saved, "> 0" * (planner == "random"))
+    for planner in PLANNERS:
+        yield _measure(
+            f"Path over the shortest, after 1 to 16 replays: {planner}", lengths[planner], digits=2
+        )
 
 
 def remapped(seeds: Seeds) -> Iterator[Measure]:

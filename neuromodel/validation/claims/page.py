@@ -16,7 +16,6 @@ from neuromodel.report.page import write_report
 from neuromodel.validation.claims import measures
 from neuromodel.validation.claims.measures import Measure, Seeds
 from neuromodel.validation.claims.protocols import PLANNERS, REPLAYS
-from neuromodel.validation.protocols import SEEDS
 
 SIZE = (5.2, 3.2)
 
@@ -84,7 +83,7 @@ def _learning_curves(agents: Mapping[str, Seeds]) -> Figure:
     figure = Figure(SIZE)
     for axes, (agent, seeds) in zip(figure.subplots(1, 2, sharey=True), agents.items(), strict=True):
         for planner, colour in zip(PLANNERS, (GRID, VECTOR, CONJUNCTIVE), strict=True):
-            lengths = [measures.path_lengths(seed[f"new-wall-{planner}"]) for seed in seeds[: len(SEEDS)]]
+            lengths = measures.learning_curves(seeds, planner)
             value, low, high = np.transpose([[*vars(bootstrap(x)).values()] for x in np.transpose(lengths)])
             axes.plot(value, color=colour, label=planner * (agent == "spiking"))
             axes.fill_between(range(len(REPLAYS)), low, high, color=colour, alpha=0.2, linewidth=0)

@@ -22,8 +22,8 @@ CONTROLS = {
     "rooms": ("room_replay", "context"),
 }
 MORE_SEEDS = range(100, 130)
-ONE_PROBE_A_WORLD = ("latent", "homing")
-"""These run on more seeds, since each gives a single figure."""
+ONE_FIGURE_A_WORLD = ("latent", "homing", "new-wall-constructive", "new-wall-random")
+"""These run on more seeds."""
 PLANNERS = ("constructive", "random", "momentum")
 REPLAYS = (0, 1, 2, 4, 8, 16)
 """After so many replays of each end of a new wall, the agent is probed."""
@@ -57,7 +57,7 @@ class Claims(Trials):
             found |= {"large": self._large, "large-fine": partial(self._large, {"circuit.grid.spacing": 0.4})}
             found |= {"remote": self._remote, "remote-plasticity": partial(self._remote, False)}
         if self.seed in MORE_SEEDS and self.seed not in SEEDS:
-            return {name: make for name, make in found.items() if name.startswith(ONE_PROBE_A_WORLD)}
+            return {name: make for name, make in found.items() if name.startswith(ONE_FIGURE_A_WORLD)}
         return found
 
     def _load(self, preset: str, settings: Mapping[str, Any] = {}) -> Experiment:
