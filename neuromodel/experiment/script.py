@@ -6,7 +6,7 @@ from functools import singledispatchmethod
 
 import numpy as np
 
-from neuromodel.arrays import Floats, Ints
+from neuromodel.arrays import Bools, Floats, Ints
 from neuromodel.errors import NeuromodelError
 from neuromodel.experiment.route import OVERHANG, Route
 from neuromodel.experiment.starts import probe_starts
@@ -22,6 +22,8 @@ from neuromodel.world.ways import shortest_way
 
 RESOLUTION = 0.01
 """Seconds between the points at which a path is checked against objects and probe starts."""
+GLANCE = 0.1
+"""Seconds within range of an object that the circuit needs to take it in."""
 LEAST_MOVE = 0.4
 """How far a drawn move takes an object, at least, over the arena's shorter side."""
 
@@ -94,10 +96,17 @@ class Script:
             )
         if phase.learn and not phase.hide_objects:
             contact = min(self._experiment.circuit.anchors.contact, self._experiment.senses.object_range)
-            for index, position in enumerate(self.layout.positions[self.room]):
-                self._touched[self.room, index] |= np.linalg.norm(points - position, axis=1).min() < contact
+            near = self._near(points, contact)
+            self._touched[self.room] |= RESOLUTION * near.sum(axis=0) + act.linger * near[-1] >= GLANCE
         self.position = points[-1]
         self._since_goal.append(act)
+
+    def _near(self, points: Floats, distance: float) -> Bools:
+        """Shape (points, objects)."""
+        positions = self.layout.positions[self.room]
+        return np.column_stack(
+            [np.linalg.norm(points - position, axis=1) < distance for position in positions]
+        )
 
     @singledispatchmethod
     def _act(self, phase: Phase, act: Act) -> Act:
@@ -115,15 +124,19 @@ class Script:
             path = Trajectory(begin + path.times, path.positions)
         act = replace(act, path=path, begin=begin, end=end)
         if ids := self._world.ids(phase.sought):
-            offsets = act.points()[:, None] - self.layout.positions[self.room, ids]
-            near = np.linalg.norm(offsets, axis=2) < self._experiment.senses.object_range
-            if phase.hide_objects or not near.any(axis=0).all():
-                missed = self._world.object_names[ids[near.any(axis=0).argmin()]]
+            near = self._near(act.points(), self._experiment.senses.object_range)[:, ids] & (
+                not phase.hide_objects
+            )
+            # The agent lingers at the last object, but must have taken in the others as it passed.
+            missing = np.cumsum(near, axis=0) * RESOLUTION < GLANCE
+            done = near.any(axis=1) & (missing.sum(axis=1) <= (missing & near).any(axis=1))
+            if not done.any():
+                missed = self._world.object_names[ids[near.sum(axis=0).argmin()]]
                 raise Unfit(
                     f"the path never comes within sensing range of {'it' if missed == 'goal' else missed}. "
                     "Move it, or use a longer path."
                 )
-            act = replace(act, end=begin + RESOLUTION * int(near.argmax(axis=0).max()), linger=phase.linger)
+            act = replace(act, end=begin + RESOLUTION * int(done.argmax()), linger=phase.linger)
         if phase.until_away:
             away = (
                 np.linalg.norm(act.points() - self.layout.positions[self.room, 0], axis=1) >= phase.until_away

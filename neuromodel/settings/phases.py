@@ -32,7 +32,7 @@ class Explore(Phase):
     until_goal: bool = False
     """Stop as soon as the goal is sensed."""
     until: tuple[str, ...] = ()
-    """Stop as soon as each of these objects or walls has been sensed."""
+    """Stop as soon as each of these objects or walls has been sensed, for 0.1 s or more."""
     until_away: float | None = Field(None, gt=0, le=10)
     """Stop as soon as the agent is this far from the goal, m."""
     time: float | None = Field(None, gt=0, le=MAX_DURATION)

@@ -121,6 +121,17 @@ def test_any_population_can_be_silenced_and_comes_back(simulate):
     assert counts[1] == 0 < min(counts[0], counts[2])
 
 
+def test_an_object_that_is_only_grazed_is_not_yet_found(tmp_path):
+    (tmp_path / "walk.csv").write_text("time,x,y\n0,0.1,0.451\n2,0.9,0.451\n3,0.9,0.9\n5,0.5,0.5\n")
+    world = {"path": str(tmp_path / "walk.csv"), "goal": [0.5, 0.5], "landmarks": [[0.9, 0.8]]}
+    ends = [
+        lay_out(nm.load_experiment("forage", {"world": world, "explore.until": until})).acts[0].end
+        for until in (["goal"], ["goal", "landmark1"])
+    ]
+    assert ends[0] < 1
+    assert ends[1] > 4.5
+
+
 def test_defaults_follow_the_arena_unless_they_are_set():
     def fitted(**more):
         return lay_out(nm.load_experiment("shortcut", {"world.size": [4, 3], **more})).experiment
