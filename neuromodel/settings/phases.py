@@ -4,11 +4,14 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from neuromodel.settings.base import Section
+from neuromodel.settings.base import Section, one_of
 from neuromodel.settings.world import Ends, Point, World
 
 MAX_DURATION = 86_400.0
 """The longest path or phase, in seconds."""
+
+Stop = Annotated[str | Point, one_of('a name or a point. List them as ["goal", [x, y], ...]')]
+Place = Annotated[Point | Ends, one_of("a point [x, y] or a wall [[x, y], [x, y]]")]
 
 
 class Phase(Section):
@@ -62,7 +65,7 @@ class Follow(Led):
     recalling."""
 
     kind: Literal["follow"] = "follow"
-    through: tuple[str | Point, ...] = Field((), max_length=1000)
+    through: tuple[Stop, ...] = Field((), max_length=1000)
     """The objects, walls and points [x, y] to visit, in order."""
     file: str | None = None
     """A trajectory file to follow instead, at its own pace. The agent is carried to its start."""
@@ -90,7 +93,7 @@ class Change(Phase):
     kind: Literal["change"] = "change"
     object: str = "goal"
     """The goal, a landmark or a wall."""
-    to: Point | Ends | None = None
+    to: Place | None = None
     """The new position, or a wall's two ends, m. By default an absent object goes where 'world' has it, and
     any other to a place drawn from the seed."""
     remove: bool = False

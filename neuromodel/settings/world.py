@@ -1,12 +1,12 @@
 """The arena and what is in it."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from neuromodel.errors import suggest
-from neuromodel.settings.base import Section
+from neuromodel.settings.base import Section, one_of
 
 MAX_SIDE = 10.0
 """The longest side of an arena, in metres."""
@@ -15,6 +15,9 @@ Side = Annotated[float, Field(ge=0.3, le=MAX_SIDE)]
 Length = Annotated[float, Field(ge=0.05, le=MAX_SIDE)]
 Point = tuple[float, float]
 Ends = tuple[Point, Point]
+Wall = Annotated[
+    Ends | Length, one_of("a wall. List each as [[x, y], [x, y]], or as a length of 0.05 to 10 m")
+]
 DOORS = ("forward_door", "back_door")
 
 
@@ -33,7 +36,7 @@ class World(Section):
     """Position of the goal, m. By default it is drawn from the seed."""
     landmarks: tuple[Point, ...] = Field((), max_length=7)
     """Positions of the objects "landmark1", "landmark2"..., m."""
-    walls: tuple[Ends | Length, ...] = Field((), max_length=4)
+    walls: tuple[Wall, ...] = Field((), max_length=4)
     """For each wall its two ends, [[x, y], [x, y]], or only its length, to draw it from the seed, m. The ends
     of "wall1" are the objects "wall1a" and "wall1b"."""
     rooms: int = Field(1, ge=1, le=8)
@@ -82,15 +85,6 @@ class World(Section):
         if kind == "door" or (kind == "wall" and len(ids) == 1):
             raise ValueError(f"'{setting}' names '{name}'. Give the goal, a landmark or a whole wall")
         return ids
-
-    @field_validator("walls", mode="before")
-    @classmethod
-    def _shaped(cls, walls: Any) -> Any:
-        """Pydantic would list the faults of both forms, each under the name of its type."""
-        for wall in walls if isinstance(walls, list) else ():
-            if isinstance(wall, list) and not (len(wall) == 2 and not isinstance(wall[0], int | float)):
-                raise ValueError(f"{wall} is not a wall. List them as [[[x1, y1], [x2, y2]], ...]")
-        return walls
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

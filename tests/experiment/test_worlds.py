@@ -150,6 +150,7 @@ def test_defaults_follow_the_arena_unless_they_are_set():
         ({}, [{"kind": "follow", "through": ["gaol"]}], "Did you mean 'goal'"),
         ({}, [{"kind": "follow"}], "either 'through'"),
         ({}, [{"kind": "follow", "through": [[50, 50]]}], "outside the arena"),
+        ({}, [{"kind": "follow", "through": [0.2, 0.5]}], "0.2 is not a name or a point"),
         ({}, [{"kind": "cross"}], "needs 'world.rooms'"),
         ({}, [{"kind": "change", "to": [3, 3]}], "outside the arena"),
         ({}, [{"kind": "replay", "start": "object"}], "has not touched"),
