@@ -13,7 +13,7 @@ class Section(BaseModel):
 
 
 def one_of(forms: str) -> WrapValidator:
-    """For a setting with several forms. Pydantic would list the faults of each, under the name of its type."""
+    """For a setting of several forms. Pydantic would list the faults of each, under the name of its type."""
 
     def validate(value: Any, handler: Callable[[Any], Any]) -> Any:
         try:
