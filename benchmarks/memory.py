@@ -1,6 +1,6 @@
 """Peak memory of the 2-hour path of Tanni et al. (2022) against its first 12 minutes, beside the estimates.
 
-python benchmarks/memory.py. It needs the extra `rat`, and takes about 8 minutes.
+python benchmarks/memory.py. It needs the extra `rat`, and takes about 4 minutes.
 """
 
 import resource
@@ -35,4 +35,4 @@ def peak(duration: float | None) -> float:
 if __name__ == "__main__":
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         short, long = pool.map(peak, [720, None])
-    print(f"The whole path peaks {long / short - 1:.0%} above its first 12 minutes.")
+    print(f"The whole path peaks at {long / short:.0%} of the memory of its first 12 minutes.")
