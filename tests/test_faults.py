@@ -150,12 +150,8 @@ def test_a_second_run_aimed_at_one_output_is_refused(lab):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="watches gcc")
 def test_two_runs_that_both_need_to_compile_do_it_once_and_do_not_mix(lab, simulate):
-    """All code is in the cache but the learning rule, which is the default in other words."""
     alone = [simulate(SMALL, {"probe.count": 0}, seed) for seed in (21, 22)]
     shutil.copytree(cache_folder() / "speeds", lab.folder / "cache" / "speeds")
-    (lab.folder / "cache" / "cython").mkdir()
-    for module in cache_folder().glob("cython/*.so"):
-        (lab.folder / "cache" / "cython" / module.name).symlink_to(module)
     (lab.folder / "bin").mkdir()
     for name in filter(shutil.which, ("gcc", "g++", "c++", "x86_64-linux-gnu-gcc", "x86_64-linux-gnu-g++")):
         (shim := lab.folder / "bin" / name).write_text(
@@ -166,18 +162,13 @@ def test_two_runs_that_both_need_to_compile_do_it_once_and_do_not_mix(lab, simul
         "NEUROMODEL_CACHE": str(lab.folder / "cache"),
         "PATH": f"{lab.folder / 'bin'}:{os.environ['PATH']}",
     }
-    rule = f"cold_cache_goal = presynaptic_trace\\n{nm.Experiment().circuit.memory.rule}"
-    lab.settings = [
-        "probe.count=0",
-        f'circuit.memory.rule="{rule.replace("(presynaptic_trace", "(cold_cache_goal")}"',
-    ]
+    lab.settings = ["probe.count=0"]
     for process in [lab.start(f"--seed={s}", output=f"{s}.h5", env=os.environ | paths) for s in (21, 22)]:
         messages = process.communicate()[1]
         assert process.returncode == 0, messages
-    compiled = [
-        line for line in (lab.folder / "log").read_text().splitlines() if " -c " in line and "magic" in line
-    ]
-    assert len(compiled) == len(set(compiled)) > 0
+    commands = (lab.folder / "log").read_text().splitlines()
+    compiled = [line for line in commands if " -c " in line and "_neuromodel_" in line]
+    assert len(compiled) == 2  # The runtime, and all the kernels.
     for seed, expected in zip((21, 22), alone, strict=True):
         run = nm.Run(lab.folder / f"{seed}.h5")
         np.testing.assert_equal(run.arrays("populations"), expected.arrays("populations"))

@@ -54,7 +54,7 @@ def test_python_3_11_is_kept_from_the_numpy_that_brian2_cannot_import():
 def test_a_seed_repeats_in_one_process_and_another_differs(simulate):
     first, other, again = (spikes_of(simulate("forage", BRIEF, seed)) for seed in (1, 2, 1))
     assert first == again
-    assert all(first[name] != other[name] for name in first)
+    assert all(first[name] != other[name] for name in first.keys() - {"goal_novelty"})  # That one is silent.
 
 
 def test_two_circuits_stepped_in_turn_share_nothing():
