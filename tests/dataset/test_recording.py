@@ -61,13 +61,9 @@ def test_the_estimate_is_near_the_truth(small, small_run):
 
 def test_a_run_that_cannot_fit_is_refused(small, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=2e9, available=2e9))
-        with pytest.raises(nm.NeuromodelError, match="GB of memory, and the machine has"):
-            nm.simulate(
-                small,
-                tmp_path / "run.h5",
-                settings={"world.landmarks": [[0.5, 0.5]] * 7, "circuit.conjunctive.vector_side": 28},
-            )
+        patch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=2e8))
+        with pytest.raises(nm.NeuromodelError, match="of memory, and the machine has 200 MB"):
+            nm.simulate(small, tmp_path / "run.h5")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1e6))
     with pytest.raises(nm.NeuromodelError, match=r"of disk, and .* has 1\.0 MB free"):
         nm.simulate(small, tmp_path / "run.h5")
