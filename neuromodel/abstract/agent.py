@@ -11,7 +11,7 @@ from neuromodel.abstract.memory import PlaneMemory
 from neuromodel.abstract.steering import Steering
 from neuromodel.abstract.tracker import Replay, Tracker
 from neuromodel.arrays import Bools, Floats, Ints
-from neuromodel.experiment.agent import Condition, Mode, Senses, memory_names
+from neuromodel.experiment.agent import REPLAYING, Condition, Mode, Senses, memory_names
 from neuromodel.progress import Progress
 from neuromodel.recording import Population
 from neuromodel.seeds import stream
@@ -83,7 +83,7 @@ class AbstractAgent:
         tracker, placed = self.tracker, not self._grid_names <= silenced
         tracker.encoding, tracker.retrieving = placed and encoding, placed and retrieving
         silent = np.array([name in silenced or mode is Mode.LIFTED for name in self._vector_names])
-        if mode in (Mode.REPLAY_CUE, Mode.REPLAY_ONSET, Mode.REPLAY):
+        if mode in REPLAYING:
             self._imagine(senses, condition, silent)
         elif mode is not Mode.ROOM_REPLAY:
             self._replay = None

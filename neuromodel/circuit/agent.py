@@ -18,10 +18,10 @@ from neuromodel.circuit.lesions import Lesions
 from neuromodel.circuit.network import Circuit
 from neuromodel.circuit.neurons import array
 from neuromodel.circuit.populations import describe
-from neuromodel.circuit.schedule import REPLAYING, Schedule
+from neuromodel.circuit.schedule import Schedule
 from neuromodel.circuit.traces import Trace
 from neuromodel.circuit.weights import Weights
-from neuromodel.experiment.agent import Condition, Mode, Senses, memory_names
+from neuromodel.experiment.agent import REPLAYING, Condition, Mode, Senses, memory_names
 from neuromodel.progress import Progress
 from neuromodel.settings.experiment import Experiment
 

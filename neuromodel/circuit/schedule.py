@@ -14,10 +14,9 @@ import numpy as np
 from neuromodel.circuit.network import Circuit
 from neuromodel.circuit.neurons import array
 from neuromodel.circuit.rooms import Rooms
-from neuromodel.experiment.agent import Condition, Mode
+from neuromodel.experiment.agent import REPLAYING, Condition, Mode
 from neuromodel.settings.experiment import Experiment
 
-REPLAYING = (Mode.REPLAY_CUE, Mode.REPLAY_ONSET, Mode.REPLAY)
 RECALL_ENDS, ENCODING_ENDS = 0.48, 0.88
 WIPING_RATE = 300.0
 """Rate, in 1/s, at which the pulse clears membranes and recall."""

@@ -55,7 +55,6 @@ def gather(experiment: Experiment) -> Inputs:
         original = _original(experiment, "memory_from")
         source = original or Run(experiment.memory_from)
         memories = source.arrays("input/memory" if original else "memory")
-    if source:
         _check_same_objects(source, experiment)
         settled |= _remembered(source, experiment.world)
     followed = {

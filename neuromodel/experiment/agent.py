@@ -32,6 +32,9 @@ class Mode(Enum):
     """Imagining going from room to room, and learning from it."""
 
 
+REPLAYING = (Mode.REPLAY_CUE, Mode.REPLAY_ONSET, Mode.REPLAY)
+
+
 @dataclass(frozen=True)
 class Condition:
     """What the protocol imposes on the agent."""

@@ -118,8 +118,7 @@ class Stage:
 
     def log_objects(self, layout: Layout, before: Floats | float = np.nan) -> None:
         """A row for each object that is not where it was."""
-        same = np.isclose(layout.positions, before, rtol=0, atol=0, equal_nan=True).all(axis=2)
-        for room, index in np.argwhere(~same):
+        for room, index in np.argwhere(layout.changed_from(before)):
             row = {"time": self.time, "id": index, "room": room, "position": layout.positions[room, index]}
             for name, value in row.items():
                 self.log(f"world/objects/{name}", value)

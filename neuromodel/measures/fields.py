@@ -33,6 +33,13 @@ def bins_of(maps: RateMaps, places: Floats) -> tuple[Ints, Ints]:
     return y, x
 
 
+def mean_by_cell(rows: Ints, places: Floats, cells: int) -> Floats:
+    """The mean place of each cell's spikes; NaN for a cell with none."""
+    counts = np.bincount(rows, minlength=cells)[:, None]
+    sums = np.column_stack([np.bincount(rows, axis, cells) for axis in places.T])
+    return sums / np.where(counts > 0, counts, np.nan)
+
+
 def with_bursts(spikes: Spikes, *stretches: Floats) -> Spikes:
     """The cells that could have a field in any of the stretches. Mapping only those saves memory."""
     counts = np.max([quick_spikes(spikes, epochs) for epochs in stretches], axis=0)

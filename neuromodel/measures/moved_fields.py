@@ -7,7 +7,7 @@ import numpy as np
 from neuromodel.arrays import Bools, Floats
 from neuromodel.dataset.run import Run
 from neuromodel.measures.co_replay import CONJUNCTIVE_LAG, WINDOW, grid_position
-from neuromodel.measures.fields import BINS, FIELD_RATE, Fields, bins_of, fields, with_bursts
+from neuromodel.measures.fields import BINS, FIELD_RATE, Fields, bins_of, fields, mean_by_cell, with_bursts
 from neuromodel.measures.rate_maps import rate_maps, within
 from neuromodel.recording import Population, Spikes
 
@@ -75,9 +75,7 @@ def moved_fields(run: Run, name: str = "goal") -> MovedFields | None:
     if replaying.any():
         moments, which = np.unique(spikes.times[replaying], return_inverse=True)
         decoded, rows = grid_position(run, moments - CONJUNCTIVE_LAG, WINDOW)[which], spikes.rows[replaying]
-        sums = np.column_stack([np.bincount(rows, axis, spikes.cell_count) for axis in decoded.T])
-        counts = np.bincount(rows, minlength=spikes.cell_count)[:, None]
-        np.divide(sums, counts, out=replayed, where=counts > 0)
+        replayed = mean_by_cell(rows, decoded, spikes.cell_count)
     old, new = places[-2:]
     first, second = (_memory_fields(run, every, spikes, epochs) for epochs in (before, after))
     return MovedFields(spikes, times[-1], old, new, first, second, replayed)

@@ -135,11 +135,11 @@ def spoken(name: str) -> str:
 
 
 def _change(run: Run, room: int, earlier: float, time: float) -> str:
-    before, after = (run.layout(moment).positions[room] for moment in (earlier, time))
-    changed = np.flatnonzero(~np.isclose(before, after, rtol=0, atol=0, equal_nan=True).all(axis=1))
+    before, after = (run.layout(moment) for moment in (earlier, time))
+    changed = np.flatnonzero(after.changed_from(before.positions)[room])
     names = {run.world.object_names[index].rstrip("ab") for index in changed}
     if len(names) != 1:
         return "the change"
-    old, new = before[changed[0], 0], after[changed[0], 0]
+    old, new = (layout.positions[room, changed[0], 0] for layout in (before, after))
     verb = "was added" if np.isnan(old) else "was removed" if np.isnan(new) else "moved"
     return f"{names.pop().replace('goal', 'the goal')} {verb}"

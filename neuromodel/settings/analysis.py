@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from neuromodel.settings.base import Section
+from neuromodel.settings.world import Point
 
 
 def _ascending(span: tuple[float, float]) -> tuple[float, float]:
@@ -13,7 +14,6 @@ def _ascending(span: tuple[float, float]) -> tuple[float, float]:
     return span
 
 
-Point = tuple[float, float]
 Span = Annotated[tuple[float, float], AfterValidator(_ascending)]
 TrackName = Annotated[str, Field(pattern=r"^\w[\w -]{0,40}$")]
 Positive = Annotated[float, Field(gt=0)]

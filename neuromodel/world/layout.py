@@ -48,6 +48,10 @@ class Layout:
         changed[room, ids] = positions
         return replace(self, positions=changed)
 
+    def changed_from(self, before: Floats | float) -> Bools:
+        """For each room and object, whether it has been added, moved or removed since those positions."""
+        return ~np.isclose(self.positions, before, rtol=0, atol=0, equal_nan=True).all(axis=2)
+
     def blocked(self, starts: Floats, ends: Floats) -> Bools:
         """Whether a wall crosses each straight line."""
         return Obstacles(self.arena.walls, THIN).blocks(starts, ends - starts)

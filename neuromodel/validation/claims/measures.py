@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from neuromodel.arrays import Floats
 from neuromodel.dataset.run import Run
 from neuromodel.measures.co_replay import CONJUNCTIVE_LAG, WINDOW, decode_replays, grid_position
+from neuromodel.measures.fields import mean_by_cell
 from neuromodel.measures.inference import share
 from neuromodel.measures.intervals import Estimate, bootstrap
 from neuromodel.measures.moved_fields import moved_fields
@@ -250,10 +251,7 @@ def _place_replay(run: Run) -> tuple[float, float]:
     """A field is the mean place of a cell's spikes while walking. Without one, it is infinitely far off."""
     spikes, events = run.spikes("place"), run.epochs("replay")
     walking, replaying = within(spikes.times, run.epochs("explore")), within(spikes.times, events)
-    rows, places = spikes.rows[walking], run.behaviour.at(spikes.times[walking])
-    counts = np.bincount(rows, minlength=spikes.cell_count)[:, None]
-    sums = np.column_stack([np.bincount(rows, axis, spikes.cell_count) for axis in places.T])
-    centres = sums / np.where(counts > 0, counts, np.nan)
+    centres = mean_by_cell(spikes.rows[walking], run.behaviour.at(spikes.times[walking]), spikes.cell_count)
     imagined = run.imagined.at(spikes.times[replaying] - CONJUNCTIVE_LAG)
     return _apart(centres[spikes.rows[replaying]], imagined), replaying.sum() / np.diff(events).sum()
 
