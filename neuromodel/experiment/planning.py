@@ -46,7 +46,7 @@ def plan_replay(
     now, layout = stage.now, stage.act.layout
     wall = any(carried in ends for ends in layout.wall_ends)
     goal = now.seen[now.room, 0 if wall else carried or 0]
-    known = replace(layout, positions=np.where(now.seen == layout.positions, now.seen, np.nan))
+    known = replace(layout, positions=now.seen)
     request = ReplayRequest(
         known.arena,
         start.copy(),

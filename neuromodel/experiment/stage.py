@@ -149,6 +149,9 @@ class Stage:
         position = self.act.layout.positions[key]
         if moved := not np.array_equal(position, now.seen[key]):
             now.replayed = [replay for replay in now.replayed if tuple(replay[:2]) != key]
+            for ends in self.act.layout.wall_ends:
+                if index in ends and np.isfinite(now.seen[key]).all():
+                    now.seen[now.room, ends] = np.nan  # The other end has to be found again.
         if moved or np.hypot(*(position - now.position)) < np.hypot(*(position - now.seen_from[key])):
             now.seen[key], now.seen_from[key] = position, now.position
 

@@ -55,6 +55,27 @@ def test_neither_the_body_nor_a_replay_passes_a_known_wall(simulate):
         assert not layout.blocked(path[:-1], path[1:]).any()
 
 
+ASKED = []
+
+
+def noting_walls(request, rng):
+    ASKED.append(request.arena.walls.tolist())
+    return request.start[None]
+
+
+def test_a_planner_knows_of_a_moved_wall_only_what_the_agent_has_sensed(simulate):
+    ask, moved = (
+        {"kind": "replay", "count": 1, "planner": f"{__name__}:noting_walls"},
+        [[0.2, 0.3], [0.7, 0.2]],
+    )
+    to_a, to_b = ({"kind": "follow", "through": [end]} for end in ("wall1a", "wall1b"))
+    change = {"kind": "change", "object": "wall1", "to": moved}
+    phases = [to_a, ask, to_b, ask, change, ask, to_b, ask, to_a, ask]
+    ASKED.clear()
+    simulate("forage", {**ABSTRACT, "world": {"goal": [0.5, 0.8], "walls": [WALL]}, "phases": phases})
+    assert [[], [WALL], [WALL], [], [moved]] == ASKED
+
+
 def test_every_placement_is_recorded_and_probes_are_scored_by_their_time(simulate):
     visit = [TO_GOAL, {"kind": "replay"}, {"kind": "probe", "count": 3}]
     phases = [*visit, {"kind": "change", "to": [0.8, 0.8]}, *visit]
