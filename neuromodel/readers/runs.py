@@ -8,7 +8,7 @@ import numpy as np
 from neuromodel.arrays import Floats, Ints
 from neuromodel.dataset.run import Run
 from neuromodel.errors import NeuromodelError
-from neuromodel.measures.firing import QUICK
+from neuromodel.measures.firing import quick_spikes
 from neuromodel.measures.rate_maps import within
 from neuromodel.measures.spans import intersection, runs, total, union
 from neuromodel.readers.cleaning import clean_spikes
@@ -26,12 +26,8 @@ def with_field(spikes: Spikes, moving: Floats) -> Ints:
 
     The others only answer the recall cue, once in a theta cycle, as no real place cell does.
     """
-    used = within(spikes.times, moving)
-    order = np.argsort(spikes.rows[used], kind="stable")
-    rows, times = spikes.rows[used][order], spikes.times[used][order]
-    quick = (np.diff(rows) == 0) & (np.diff(times) < QUICK)
-    counts = np.bincount(rows)
-    return np.flatnonzero(np.bincount(rows[1:][quick], minlength=len(counts)) > counts / 4)
+    counts = np.bincount(spikes.rows[within(spikes.times, moving)], minlength=spikes.cell_count)
+    return np.flatnonzero(quick_spikes(spikes, moving) > counts / 4)
 
 
 def _moving(run: Run) -> Floats:
@@ -105,7 +101,7 @@ def _sample(populations: list[Spikes], count: int, rng: np.random.Generator) -> 
 
 def _in_room(run: Run, room: int | None) -> Floats:
     """When the agent is in the room. Rooms share coordinates but not fields, so maps must not mix them."""
-    rooms, times = run.settings["world"].get("rooms", 1), run.behaviour.times
+    rooms, times = run.world.rooms, run.behaviour.times
     if (room is None and rooms > 1) or (room or 0) >= rooms:
         raise NeuromodelError(
             f"{run.path} has {rooms} room{'s' * (rooms > 1)}, each with its own maps. "
@@ -113,7 +109,7 @@ def _in_room(run: Run, room: int | None) -> Floats:
         )
     if rooms == 1:
         return np.array([[-np.inf, np.inf]])
-    there = run.arrays("behaviour", room="room")["room"] == room
+    there = run.room(times) == room
     if not there.any():
         raise NeuromodelError(f"The agent of {run.path} never entered room {room}. Choose another.")
     return np.append(times, np.inf)[runs(there)]

@@ -50,7 +50,7 @@ class Layout:
 
     def changed_from(self, before: Floats | float) -> Bools:
         """For each room and object, whether it has been added, moved or removed since those positions."""
-        return ~np.isclose(self.positions, before, rtol=0, atol=0, equal_nan=True).all(axis=2)
+        return np.asarray(~np.isclose(self.positions, before, rtol=0, atol=0, equal_nan=True).all(axis=2))
 
     def blocked(self, starts: Floats, ends: Floats) -> Bools:
         """Whether a wall crosses each straight line."""
