@@ -2,9 +2,9 @@
 
 PAPER := results/paper
 PAPER_FIGURES := fig2 fig3 fig4 fig5b fig5ef fig6 fig7
-PAPER_DRAWING := $(wildcard neuromodel/paper/figures/*.py) $(addprefix neuromodel/paper/,tables.py page.py)
+PAPER_DRAWING := $(wildcard neuromodel/studies/paper/figures/*.py) $(addprefix neuromodel/studies/paper/,tables.py page.py)
 PAPER_MODEL := $(filter-out $(PAPER_DRAWING),$(wildcard neuromodel/policy/weights/*.npz \
-	$(addprefix neuromodel/,abstract/*.py paper/*.py planners/*.py policy/*.py world/*.py)))
+	$(addprefix neuromodel/,abstract/*.py studies/paper/*.py planners/*.py policy/*.py world/*.py)))
 
 .PHONY: paper paper-spiking weights
 .PRECIOUS: $(PAPER)/%.h5

@@ -6,8 +6,8 @@ python analysis/circuit.py [FOLDER]. Exits with status 1 if a target is missed.
 import sys
 from pathlib import Path
 
-from neuromodel.validation.protocols import held_out
-from neuromodel.validation.table import markdown, properties
+from neuromodel.studies.circuit.protocols import held_out
+from neuromodel.studies.circuit.table import markdown, properties
 
 folder = Path(sys.argv[1] if len(sys.argv) > 1 else "results/circuit")
 columns = {condition: properties(seeds) for condition, seeds in held_out(folder).items()}

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import h5py
 
-from neuromodel.compare.checks import CHECKS
 from neuromodel.measures.inference import share
+from neuromodel.studies.analysis.checks import CHECKS
 
 print("| Check | Target | Count | Share |\n|---|---|---|---|")
 for name, check in CHECKS.items():

@@ -44,7 +44,7 @@ def init(preset: str) -> None:
 
 
 def info(file: str) -> None:
-    from neuromodel.summary import summarise
+    from neuromodel.report.summary import summarise
 
     summarise(nm.Run(file))
 
@@ -72,6 +72,6 @@ def sweep(file: str, output: str, _: str, workers: str) -> None:
 
 
 def demo(output: str, _: str, seed: str) -> None:
-    from neuromodel.demo import run_demo
+    from neuromodel.cli.demo import run_demo
 
     run_demo(Path(output), int(seed))

@@ -6,12 +6,12 @@ import brian2 as b2
 import numpy as np
 
 import neuromodel as nm
-from neuromodel.circuit.compiler import preferences
-from neuromodel.circuit.engine import Engine
+from neuromodel._util.torus import Torus
 from neuromodel.circuit.neurons import Parts
 from neuromodel.circuit.sheets import Sheets
+from neuromodel.engine.compiler import preferences
+from neuromodel.engine.stepping import Engine
 from neuromodel.experiment.populations import expected_populations
-from neuromodel.torus import Torus
 
 SEED, SETTLING, SECONDS = 200, 0.3, 3.0
 LARGE = {

@@ -9,7 +9,7 @@ import numpy as np
 
 from neuromodel.measures.bayes import Decoder
 from neuromodel.measures.rate_maps import RateMaps
-from neuromodel.replay.planted import bumps
+from neuromodel.measures.replay.planted import bumps
 from neuromodel.world.arena import Arena
 
 CELLS, SIDE, WINDOWS, WIDTH = 200, 50, 10_000, 0.02

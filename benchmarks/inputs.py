@@ -7,9 +7,9 @@ import pandas as pd
 import tomli_w
 
 import neuromodel as nm
+from neuromodel._util.progress import silent
+from neuromodel.measures.replay.planted import plant
 from neuromodel.planners import PLANNERS
-from neuromodel.progress import silent
-from neuromodel.replay.planted import plant
 
 TIMES = {"small": 1, "large": 10}
 # The animal finds this goal at once, so that every population is awake throughout.

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import neuromodel as nm
-from neuromodel.progress import silent
+from neuromodel._util.progress import silent
 from neuromodel.world.trajectory_files import rat_path_file
 
 

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from neuromodel import paper
-from neuromodel.paper.homing import Trip
-from neuromodel.paper.homing_maps import DESIGNS, heat_map
-from neuromodel.paper.optimal_replay import BARRIER, MAZE, best_replay, blank
 from neuromodel.planners.constructive import beam_search
+from neuromodel.studies import paper
+from neuromodel.studies.paper.homing import Trip
+from neuromodel.studies.paper.homing_maps import DESIGNS, heat_map
+from neuromodel.studies.paper.optimal_replay import BARRIER, MAZE, best_replay, blank
 from neuromodel.world.maze import random_maze
 
 

@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 
 import neuromodel as nm
+from neuromodel._util.seeds import stream
 from neuromodel.circuit.policy_rig import PolicyRig
 from neuromodel.measures.intervals import bootstrap
 from neuromodel.policy.spiking.network import shipped_weights
 from neuromodel.policy.spiking.trials import RECALL_ERROR, Trial, rate_success
-from neuromodel.seeds import stream
 
 FIRST_SEED, RATE_WORLDS, RATE_STARTS = 100, 400, 8
 LENGTHS = (0.6, 0.4, 0.5, 0.4)

@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 
 import neuromodel as nm
-from neuromodel.progress import silent
+from neuromodel._util.progress import silent
 
 SMALL = {"agent": "abstract", "world.path": "generated", "duration": 1}
 SPIKING = {"world.path": "generated", "duration": 10, "senses.object_range": 0.5, "world.goal": [0.5, 0.5]}

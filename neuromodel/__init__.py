@@ -4,14 +4,14 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from neuromodel._util.errors import NeuromodelError
     from neuromodel.compare.comparison import compare as compare_recording
-    from neuromodel.dataset.run import Run
-    from neuromodel.errors import NeuromodelError
-    from neuromodel.export.formats import export_run
+    from neuromodel.io.exports.formats import export_run
+    from neuromodel.io.readers import from_arrays, from_pynapple, read_recording
+    from neuromodel.io.runs.run import Run
     from neuromodel.measures.probes import score_probes
-    from neuromodel.readers import from_arrays, from_pynapple, read_recording
-    from neuromodel.replay.detection import find_replay
-    from neuromodel.replay.output import save_events
+    from neuromodel.measures.replay.detection import find_replay
+    from neuromodel.measures.replay.output import save_events
     from neuromodel.report.page import write_report
     from neuromodel.settings.experiment import Experiment
     from neuromodel.settings.loading import load_experiment
@@ -21,18 +21,18 @@ if TYPE_CHECKING:
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
     "Experiment": "settings.experiment",
-    "NeuromodelError": "errors",
-    "Run": "dataset.run",
+    "NeuromodelError": "_util.errors",
+    "Run": "io.runs.run",
     "Simulation": "simulation",
     "compare_recording": "compare.comparison:compare",  # The name `compare` is the subpackage's.
-    "export_run": "export.formats",
-    "find_replay": "replay.detection",
-    "from_arrays": "readers",
-    "from_pynapple": "readers",
+    "export_run": "io.exports.formats",
+    "find_replay": "measures.replay.detection",
+    "from_arrays": "io.readers",
+    "from_pynapple": "io.readers",
     "load_experiment": "settings.loading",
-    "read_recording": "readers",
+    "read_recording": "io.readers",
     "run_sweep": "sweep.runner",
-    "save_events": "replay.output",
+    "save_events": "measures.replay.output",
     "score_probes": "measures.probes",
     "simulate": "simulation",
     "write_report": "report.page",

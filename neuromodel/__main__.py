@@ -1,3 +1,3 @@
-from neuromodel.cli import main
+from neuromodel.cli.app import main
 
 main()

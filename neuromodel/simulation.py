@@ -7,16 +7,16 @@ from pkgutil import resolve_name
 from time import monotonic
 from typing import Any
 
-from neuromodel.dataset.forecast import forecast
-from neuromodel.dataset.inputs import gather
-from neuromodel.dataset.journal import Journal
-from neuromodel.dataset.run import Run
-from neuromodel.dataset.workspace import Workspace
-from neuromodel.dataset.writer import RunWriter
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.files import writing
+from neuromodel._util.progress import Progress, progress_bars
 from neuromodel.experiment.driver import Driver, check_experiment
-from neuromodel.files import writing
-from neuromodel.progress import Progress, progress_bars
+from neuromodel.io.runs.forecast import forecast
+from neuromodel.io.runs.inputs import gather
+from neuromodel.io.runs.journal import Journal
+from neuromodel.io.runs.run import Run
+from neuromodel.io.runs.workspace import Workspace
+from neuromodel.io.runs.writer import RunWriter
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.loading import load_experiment
 

@@ -6,7 +6,7 @@ python simulations/circuit.py [FOLDER]. Runs that the folder already holds are k
 import sys
 from pathlib import Path
 
-from neuromodel.validation.protocols import held_out, simulate_all
+from neuromodel.studies.circuit.protocols import held_out, simulate_all
 
 if __name__ == "__main__":
     simulate_all(held_out(Path(sys.argv[1] if len(sys.argv) > 1 else "results/circuit")))

@@ -1,6 +1,6 @@
 """Fig 2d-f: remapping of place and landmark cells."""
 
-from neuromodel import paper
+from neuromodel.studies import paper
 
 SEED = 2023
 

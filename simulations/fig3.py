@@ -1,6 +1,6 @@
 """Fig 3b, c: policies in one world and in unseen worlds. The single worlds need the train extra."""
 
-from neuromodel import paper
+from neuromodel.studies import paper
 
 SEED = 2023
 

@@ -1,6 +1,6 @@
 """Fig 4c: latent learning. The paper has 25 worlds, which leaves an error of 0.05."""
 
-from neuromodel import paper
+from neuromodel.studies import paper
 
 SEED = 2023
 

@@ -1,6 +1,6 @@
 """Fig 5b: memory replay against Q backups."""
 
-from neuromodel import paper
+from neuromodel.studies import paper
 
 SEED = 2023
 

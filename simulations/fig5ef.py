@@ -1,6 +1,6 @@
 """Fig 5e, f: homing under path-integration noise."""
 
-from neuromodel import paper
+from neuromodel.studies import paper
 
 SEED = 2023
 

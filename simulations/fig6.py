@@ -1,6 +1,6 @@
 """Fig 6: optimal replay. The seed draws only the mazes that test the beam search."""
 
-from neuromodel import paper
+from neuromodel.studies import paper
 
 SEED = 2023
 

@@ -1,6 +1,6 @@
 """Fig 7b, c: rooms on a loop."""
 
-from neuromodel import paper
+from neuromodel.studies import paper
 
 SEED = 2023
 

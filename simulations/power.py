@@ -4,9 +4,9 @@ from pathlib import Path
 
 import h5py
 
-from neuromodel.compare.checks import FIRST_SEED, circuit_run
-from neuromodel.compare.power import trials
-from neuromodel.files import writing
+from neuromodel._util.files import writing
+from neuromodel.studies.analysis.checks import FIRST_SEED, circuit_run
+from neuromodel.studies.analysis.power import trials
 
 FOLDER, SEEDS, DRAWS = Path("results/replay"), 10, 3
 

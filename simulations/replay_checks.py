@@ -5,8 +5,8 @@ from pathlib import Path
 
 import h5py
 
-from neuromodel.compare.checks import CHECKS
-from neuromodel.files import writing
+from neuromodel._util.files import writing
+from neuromodel.studies.analysis.checks import CHECKS
 
 FOLDER = Path("results/replay")
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import neuromodel as nm
-from neuromodel.progress import silent
+from neuromodel._util.progress import silent
 
 
 @pytest.fixture(scope="session")

@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 
 import neuromodel as nm
-from neuromodel.cache import cache_folder
-from neuromodel.progress import silent
+from neuromodel._util.cache import cache_folder
+from neuromodel._util.progress import silent
 
 # While the file `hold` exists the last replay waits, so that no run can end before it is killed.
 PLANNER = """

@@ -8,41 +8,40 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "neuromodel"
-PLUMBING = ["arrays", "cache", "extras", "files", "limits", "pages", "progress", "seeds", "torus"]
-# A part may import the parts listed for it, and whatever those may import.
+# A part may import the parts listed for it, and whatever those may import. A module belongs to the longest
+# name that begins its own.
 UPSTREAM = {
-    "errors": [],
-    **{name: ["errors"] for name in PLUMBING},
-    "torus": ["arrays"],
-    "lost_frames": PLUMBING,
-    "tables": PLUMBING,
-    "run_file": PLUMBING,
-    "settings": ["run_file"],
-    "world": ["settings", "tables", "lost_frames"],
-    "recording": ["world"],
+    "_util": [],
+    "io": [],
+    "io.run_file": ["_util"],
+    "engine": ["_util"],
+    "settings": ["io.run_file"],
+    "world": ["settings"],
+    "io.recording": ["world"],
     "planners": ["world"],
     "policy": ["world"],
-    "experiment": ["planners", "policy", "recording"],
+    "experiment": ["planners", "policy", "io.recording"],
     "abstract": ["experiment"],
-    "circuit": ["experiment"],
-    "dataset": ["experiment"],
-    "simulation": ["dataset"],  # It loads an agent by name, and only when one is to run.
-    "measures": ["dataset"],
-    "readers": ["measures"],
-    "replay": ["readers"],
-    "report": ["measures"],
-    "summary": ["measures"],
-    "export": ["dataset"],
-    "paper": ["abstract", "measures"],
-    "compare": ["simulation", "replay", "report"],
-    "sweep": ["simulation", "report", "export"],
-    "validation": ["simulation", "paper", "report"],
-    "demo": ["simulation", "report"],
-    "__init__": ["sweep", "compare"],
-    "commands": ["__init__"],
-    "cli": ["commands", "demo", "summary"],
+    "circuit": ["experiment", "engine"],
+    "io.runs": ["experiment"],
+    "simulation": ["io.runs"],  # It loads an agent by name, and only when one is to run.
+    "measures": ["io.runs"],
+    "io.readers": ["measures"],
+    "measures.replay": ["io.readers"],
+    "io.exports": ["io.runs"],
+    "plots": ["measures.replay"],
+    "report": ["plots"],
+    "compare": ["simulation", "report"],
+    "sweep": ["simulation", "report", "io.exports"],
+    "studies": ["abstract", "compare", "sweep"],
+    "__init__": ["studies"],
+    "cli": ["__init__"],
     "__main__": ["cli"],
 }
+
+
+def part_of(module):
+    return max((part for part in UPSTREAM if f"{module}.".startswith(f"{part}.")), key=len, default=None)
 
 
 @cache
@@ -57,29 +56,26 @@ def imports(file, source):
         elif isinstance(node, ast.ImportFrom):
             home = ".".join(("neuromodel", *file.parent.parts))
             module = resolve_name("." * node.level + (node.module or ""), home)
-            if module == "neuromodel":
-                yield from (f"{module}.{alias.name}" for alias in node.names)
-            else:
-                yield module
+            yield from {f"{module}.{alias.name}" for alias in node.names}
 
 
 def faults(file, source):
-    own = Path(file.parts[0]).stem
-    assert own in UPSTREAM, f"Give '{own}' its place in UPSTREAM."
+    own = part_of(".".join(file.with_suffix("").parts))
+    assert own, f"Give '{file}' its place in UPSTREAM."
     for module in imports(file, source):
-        library, part, *_ = *module.split("."), "__init__"
-        backwards = library == "neuromodel" and (part if part in UPSTREAM else "__init__") not in allowed(own)
-        if backwards or (library == "brian2" and own != "circuit"):
+        library, _, rest = module.partition(".")
+        backwards = library == "neuromodel" and (part_of(rest) or "__init__") not in allowed(own)
+        if backwards or (library == "brian2" and own not in ("circuit", "engine")):
             yield f"{file.as_posix()} imports {module}"
 
 
-def test_imports_go_one_way_and_only_the_circuit_imports_brian2():
+def test_imports_go_one_way_and_only_the_circuit_and_engine_import_brian2():
     sources = {file.relative_to(PACKAGE): file.read_text(encoding="utf-8") for file in PACKAGE.rglob("*.py")}
     assert {fault for file, source in sources.items() for fault in faults(file, source)} == set()
 
 
 def test_no_other_part_can_bring_in_brian2_through_the_circuit():
-    assert [part for part in UPSTREAM if "circuit" in allowed(part)] == ["circuit"]
+    assert [part for part in UPSTREAM if {"circuit", "engine"} & allowed(part)] == ["engine", "circuit"]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +83,7 @@ def test_no_other_part_can_bring_in_brian2_through_the_circuit():
     [
         ("measures/new.py", "from brian2.units import ms"),
         ("report/new.py", "def draw():\n    import neuromodel.simulation"),
-        ("circuit/new.py", "from neuromodel import dataset"),
+        ("circuit/new.py", "from neuromodel.io import runs"),
         ("world/new.py", "from ..experiment.scene import Scene"),
         ("settings/new.py", "import neuromodel as nm"),
         ("measures/new.py", "from neuromodel import simulate"),

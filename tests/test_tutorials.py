@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import neuromodel as nm
-from neuromodel.replay.planted import found_among
+from neuromodel.measures.replay.planted import found_among
 
 TUTORIALS = Path(__file__).parents[1] / "docs" / "tutorials"
 

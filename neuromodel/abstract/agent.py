@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from neuromodel._util.arrays import Bools, Floats, Ints
+from neuromodel._util.progress import Progress
+from neuromodel._util.seeds import stream
 from neuromodel.abstract.integrators import DriftIntegrator, polar
 from neuromodel.abstract.loop import LoopCode
 from neuromodel.abstract.memory import PlaneMemory
 from neuromodel.abstract.steering import Steering
 from neuromodel.abstract.tracker import Replay, Tracker
-from neuromodel.arrays import Bools, Floats, Ints
 from neuromodel.experiment.agent import REPLAYING, Condition, Mode, Senses, memory_names
-from neuromodel.progress import Progress
-from neuromodel.recording import Population
-from neuromodel.seeds import stream
+from neuromodel.io.recording import Population
 from neuromodel.settings.experiment import Experiment
 from neuromodel.world.layout import BACK, FORWARD
 

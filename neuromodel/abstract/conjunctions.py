@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from neuromodel._util.arrays import Floats
 from neuromodel.abstract.integrators import polar
-from neuromodel.arrays import Floats
 from neuromodel.policy.codes import PEAK_RATE
 from neuromodel.world.graph import lattice_cells
 

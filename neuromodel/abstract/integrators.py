@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.world.graph import COMPASS
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from neuromodel._util.arrays import Bools, Floats, Ints
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.abstract.integrators import SlipIntegrator
 from neuromodel.abstract.memory import CellMemory
 from neuromodel.abstract.tracker import Tracker
-from neuromodel.arrays import Bools, Floats, Ints
-from neuromodel.errors import NeuromodelError
 from neuromodel.planners.walks import walk
 from neuromodel.world.graph import Graph, lattice_moves
 from neuromodel.world.maze import Maze, covered

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from neuromodel.arrays import Bools, Floats, Ints
+from neuromodel._util.arrays import Bools, Floats, Ints
 
 
 class Memory(Protocol):

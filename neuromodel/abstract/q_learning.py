@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuromodel.arrays import Bools, Floats, Ints
+from neuromodel._util.arrays import Bools, Floats, Ints
 from neuromodel.policy.codes import GAUSSIAN_WIDTH, PEAK_RATE
 
 DISCOUNT = 0.7

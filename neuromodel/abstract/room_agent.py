@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from neuromodel._util.arrays import Floats, Ints
 from neuromodel.abstract.integrators import SlipIntegrator
 from neuromodel.abstract.maze_agents import DISCRETE_WEIGHT
 from neuromodel.abstract.memory import CellMemory
 from neuromodel.abstract.tracker import Replay, Tracker
-from neuromodel.arrays import Floats, Ints
 from neuromodel.planners.walks import walk
 from neuromodel.policy.states import loop_vector
 from neuromodel.world.graph import lattice_cells, lattice_moves

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.policy.learned import load_policy
 from neuromodel.world.course import unit
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from neuromodel._util.arrays import Bools, Floats
 from neuromodel.abstract.integrators import Integrator
 from neuromodel.abstract.memory import Memory
-from neuromodel.arrays import Bools, Floats
 
 
 class Tracker:

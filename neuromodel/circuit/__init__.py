@@ -1,12 +1,3 @@
-"""The spiking agent. Only this package imports Brian2; `network.py` is the circuit diagram."""
+"""The spiking agent. `network.py` is the circuit diagram."""
 
-import logging
-import sys
-
-# Importing Brian2 makes every uncaught error in the process print a request to report it as Brian2's bug,
-# and sends every warning to its own log.
-_excepthook = sys.excepthook
-import brian2  # noqa: E402, F401
-
-sys.excepthook = _excepthook
-logging.captureWarnings(False)
+import neuromodel.engine  # noqa: F401  # First, since it imports Brian2 without its side effects.

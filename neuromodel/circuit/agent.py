@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from neuromodel.arrays import Floats, Ints
-from neuromodel.cache import cache_folder
-from neuromodel.circuit import compiler
+from neuromodel._util.arrays import Floats, Ints
+from neuromodel._util.cache import cache_folder
+from neuromodel._util.progress import Progress
 from neuromodel.circuit.calibration import VelocityInput, speed_curves
 from neuromodel.circuit.context import Context
-from neuromodel.circuit.engine import Engine
 from neuromodel.circuit.lesions import Lesions
 from neuromodel.circuit.network import Circuit
-from neuromodel.circuit.neurons import array
 from neuromodel.circuit.populations import describe
 from neuromodel.circuit.schedule import Schedule
 from neuromodel.circuit.traces import Trace
 from neuromodel.circuit.weights import Weights
+from neuromodel.engine import compiler
+from neuromodel.engine.internals import array
+from neuromodel.engine.stepping import Engine
 from neuromodel.experiment.agent import REPLAYING, Condition, Mode, Senses, memory_names
-from neuromodel.progress import Progress
 from neuromodel.settings.experiment import Experiment
 
 SETTLING = 1.0

@@ -8,17 +8,17 @@ from pathlib import Path
 import brian2 as b2
 import numpy as np
 
-from neuromodel.arrays import Floats
-from neuromodel.cache import cache_folder
+from neuromodel._util.arrays import Floats
+from neuromodel._util.cache import cache_folder
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.files import writing
+from neuromodel._util.progress import Progress
+from neuromodel._util.torus import Torus
 from neuromodel.circuit import sheets as sheet_model
-from neuromodel.circuit.compiler import preferences
-from neuromodel.circuit.engine import Engine
 from neuromodel.circuit.neurons import Parts
-from neuromodel.errors import NeuromodelError
-from neuromodel.files import writing
-from neuromodel.progress import Progress
+from neuromodel.engine.compiler import preferences
+from neuromodel.engine.stepping import Engine
 from neuromodel.settings.circuit import CircuitSettings
-from neuromodel.torus import Torus
 
 # Beyond the last push the response flattens, and then the bump breaks up.
 PUSHES = np.array([0.008, 0.02, 0.05, 0.1, 0.15, 0.19, 0.225])

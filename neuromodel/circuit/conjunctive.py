@@ -9,7 +9,7 @@ completed.
 import brian2 as b2
 import numpy as np
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.circuit.grid_channels import GridChannels
 from neuromodel.circuit.neurons import Parts, all_pairs, link, rectified
 from neuromodel.circuit.sheets import Sheets

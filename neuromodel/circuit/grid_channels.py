@@ -3,11 +3,11 @@
 import brian2 as b2
 import numpy as np
 
+from neuromodel._util.torus import square_lattice, waves
 from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each, total
 from neuromodel.circuit.neurons import Parts, link
 from neuromodel.circuit.sheets import Sheets
-from neuromodel.torus import square_lattice, waves
 
 # Feedforward inhibition subtracts from, and divides, what a module sends: a channel is near 1 under the bump,
 # negative elsewhere, and zero if the module is silent.

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from neuromodel.circuit.neurons import array
+from neuromodel._util.seeds import stream
 from neuromodel.circuit.populations import Members
-from neuromodel.seeds import stream
+from neuromodel.engine.internals import array
 
 
 class Lesions:

@@ -8,12 +8,12 @@ stored together they excite each other, outlast the inhibition, and drive their 
 import brian2 as b2
 import numpy as np
 
+from neuromodel._util.torus import waves
 from neuromodel.circuit import modes
 from neuromodel.circuit.conjunctive import ConjunctiveLayer
 from neuromodel.circuit.modes import TUNED, each
 from neuromodel.circuit.neurons import Parts, rectified
 from neuromodel.circuit.sheets import Sheets
-from neuromodel.torus import waves
 
 # A synapse takes time to recover from a release, so a winning channel's input levels off in proportion to its
 # weights.

@@ -7,7 +7,7 @@ at a cost that is linear in the number of cells.
 import brian2 as b2
 import numpy as np
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 
 TUNED = range(1, 7)
 ALL = range(7)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import brian2 as b2
 import numpy as np
 
-from neuromodel.arrays import Floats
-from neuromodel.circuit.neurons import Parts, all_pairs, array
+from neuromodel._util.arrays import Floats
+from neuromodel.circuit.neurons import Parts, all_pairs
 from neuromodel.circuit.vector_cells import VectorCells
+from neuromodel.engine.internals import array
 
 EQUATIONS = """
 g_exc = drive + g_towards : siemens

@@ -15,7 +15,8 @@ import warnings
 import brian2 as b2
 import numpy as np
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
+from neuromodel._util.torus import Torus
 from neuromodel.circuit.anchors import Anchors
 from neuromodel.circuit.conjunctive import ConjunctiveLayer
 from neuromodel.circuit.memory import Memory
@@ -29,7 +30,6 @@ from neuromodel.circuit.vector_cells import VectorCells
 from neuromodel.settings.circuit import CircuitSettings
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.scaling import fitted, grid_spacing
-from neuromodel.torus import Torus
 
 
 class Circuit:

@@ -6,8 +6,9 @@ from typing import Any
 import brian2 as b2
 import numpy as np
 
-from neuromodel.arrays import Ints
-from neuromodel.seeds import stream
+from neuromodel._util.arrays import Ints
+from neuromodel._util.seeds import stream
+from neuromodel.engine.internals import connect
 from neuromodel.settings.circuit import CircuitSettings
 
 MEMBRANE = """
@@ -86,32 +87,14 @@ class Parts:
         delay = {pathway: 0 * b2.ms for pathway in ("pre", "post") if f"on_{pathway}" in options}
         options.setdefault("namespace", {})
         synapses = b2.Synapses(source, target, clock=self.clock, name=name, delay=delay, **options)
-        _connect(synapses, i, j)
+        connect(synapses, i, j)
         return synapses
-
-
-def _connect(synapses: b2.Synapses, i: Ints, j: Ints) -> None:
-    """What ``synapses.connect(i=i, j=j)`` does, without its generated code and many copies of the indices."""
-    i, j = np.broadcast_arrays(np.atleast_1d(i), j)
-    synapses._resize(len(i))
-    for end, group, indices in (("pre", synapses.source, i), ("post", synapses.target, j)):
-        if len(indices) and not 0 <= indices.min() <= indices.max() < len(group):
-            raise IndexError(f"'{synapses.name}' joins cells that '{group.name}' does not have.")
-        synapses.variables[f"_synaptic_{end}"].resize(len(indices))
-        np.add(indices, group.start, out=array(synapses, f"_synaptic_{end}"))
-    synapses._update_synapse_numbers(0)
-    synapses._connect_called = True
 
 
 def link(group: b2.NeuronGroup, source: b2.NeuronGroup, index: str, *names: str) -> None:
     """Let each cell read the named variables from the unit of ``source`` that its ``index`` gives."""
     for name in names:
         setattr(group, name, b2.linked_var(source, name, index=index))
-
-
-def array(group: b2.Group, name: str) -> Any:
-    """The live array behind a variable, in SI units: far cheaper to write than the attribute."""
-    return group.variables[name].get_value()
 
 
 def rectified(expression: str) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import brian2 as b2
 import numpy as np
 
-from neuromodel.arrays import Floats, Ints
+from neuromodel._util.arrays import Floats, Ints
 from neuromodel.circuit.motor import Motor
 from neuromodel.circuit.neurons import Parts, all_pairs, rectified
 from neuromodel.circuit.vector_cells import VectorCells

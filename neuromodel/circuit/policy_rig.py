@@ -3,14 +3,14 @@
 import brian2 as b2
 import numpy as np
 
-from neuromodel.arrays import Bools, Floats
-from neuromodel.circuit import compiler
+from neuromodel._util.arrays import Bools, Floats
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.progress import silent
 from neuromodel.circuit.calibration import VelocityInput, speed_curves
-from neuromodel.circuit.engine import Engine
 from neuromodel.circuit.network import Circuit
-from neuromodel.errors import NeuromodelError
+from neuromodel.engine import compiler
+from neuromodel.engine.stepping import Engine
 from neuromodel.policy.spiking.trials import Trial
-from neuromodel.progress import silent
 from neuromodel.settings.experiment import Experiment
 
 TICK, PAUSE = 0.01, 0.2

@@ -7,9 +7,9 @@ from typing import Any
 import brian2 as b2
 import numpy as np
 
-from neuromodel.arrays import Ints
+from neuromodel._util.arrays import Ints
 from neuromodel.circuit.network import Circuit
-from neuromodel.recording import Population
+from neuromodel.io.recording import Population
 
 
 @dataclass(frozen=True, eq=False)

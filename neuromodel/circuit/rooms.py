@@ -8,7 +8,8 @@ synapses from the first ring to the second store the goal's place on the loop as
 import brian2 as b2
 import numpy as np
 
-from neuromodel.circuit.neurons import Parts, all_pairs, array, link, rectified
+from neuromodel.circuit.neurons import Parts, all_pairs, link, rectified
+from neuromodel.engine.internals import array
 from neuromodel.experiment.populations import RING_SIZE
 
 RINGS = """

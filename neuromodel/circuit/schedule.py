@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from neuromodel.circuit.network import Circuit
-from neuromodel.circuit.neurons import array
 from neuromodel.circuit.rooms import Rooms
+from neuromodel.engine.internals import array
 from neuromodel.experiment.agent import REPLAYING, Condition, Mode
 from neuromodel.settings.experiment import Experiment
 

@@ -10,12 +10,13 @@ import brian2 as b2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neuromodel.arrays import Floats, Ints
+from neuromodel._util.arrays import Floats, Ints
+from neuromodel._util.seeds import stream
+from neuromodel._util.torus import Torus, square_lattice, waves
 from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each, total
-from neuromodel.circuit.neurons import Parts, all_pairs, array, link
-from neuromodel.seeds import stream
-from neuromodel.torus import Torus, square_lattice, waves
+from neuromodel.circuit.neurons import Parts, all_pairs, link
+from neuromodel.engine.internals import array
 
 CELLS = f"""
 g_exc = tonic + tonic_x*direction_x + tonic_y*direction_y : siemens

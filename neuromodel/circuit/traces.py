@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from neuromodel.arrays import Floats, Ints
-from neuromodel.circuit.neurons import array
+from neuromodel._util.arrays import Floats, Ints
 from neuromodel.circuit.populations import Members
+from neuromodel.engine.internals import array
 
 
 class Trace:

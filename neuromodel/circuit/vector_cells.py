@@ -4,12 +4,12 @@ field."""
 import brian2 as b2
 import numpy as np
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
+from neuromodel._util.torus import square_lattice, waves
 from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each, total
 from neuromodel.circuit.neurons import UNIFORM_RANGE, Parts, link, rectified
 from neuromodel.circuit.sheets import Sheets
-from neuromodel.torus import square_lattice, waves
 
 EQUATIONS = f"""
 dendrite = gain*({total("readout@*phase@")}*(1.0/3) - feedforward*readout0) - feedback*population : siemens

@@ -8,6 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.files import check_free, writing
+from neuromodel._util.progress import Progress, progress_bars
 from neuromodel.compare.changes import map_change
 from neuromodel.compare.co_replay import co_replay
 from neuromodel.compare.content import score_content
@@ -15,12 +18,9 @@ from neuromodel.compare.doors import door_fields
 from neuromodel.compare.landmark import landmark_change
 from neuromodel.compare.statistics import side_by_side
 from neuromodel.compare.support import Unsupported
-from neuromodel.errors import NeuromodelError
-from neuromodel.files import check_free, writing
-from neuromodel.progress import Progress, progress_bars
-from neuromodel.recording import Recording
-from neuromodel.replay import output
-from neuromodel.replay.detection import Replays, find_replay
+from neuromodel.io.recording import Recording
+from neuromodel.measures.replay import output
+from neuromodel.measures.replay.detection import Replays, find_replay
 
 FILES = (
     "events.h5",

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
+from neuromodel._util.progress import Progress, silent
+from neuromodel._util.seeds import stream
 from neuromodel.compare.predictions import PREDICTORS, evenly, spacing, travelled
 from neuromodel.compare.support import LEAST_EVENTS, require
 from neuromodel.measures.inference import sign_flip
 from neuromodel.measures.intervals import Estimate, bootstrap
 from neuromodel.measures.rate_maps import within
+from neuromodel.measures.replay.detection import Replays
+from neuromodel.measures.replay.paths import follow
 from neuromodel.planners import ReplayRequest
-from neuromodel.progress import Progress, silent
-from neuromodel.replay.detection import Replays
-from neuromodel.replay.paths import follow
-from neuromodel.seeds import stream
 from neuromodel.world.trajectory import Trajectory
 
 POINTS = 8

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from neuromodel.cache import cache_folder
-from neuromodel.errors import NeuromodelError
-from neuromodel.progress import Progress, silent
-from neuromodel.readers.raw import extra
+from neuromodel._util.cache import cache_folder
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.progress import Progress, silent
+from neuromodel.io.readers.raw import extra
 
 ADDRESS = (
     "https://raw.githubusercontent.com/vandermeerlab/vandermeerlab/fb88b01d6c521b31db940dbae88d77613cc46ae3/"

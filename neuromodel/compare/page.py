@@ -3,11 +3,11 @@
 import tomli_w
 from matplotlib import rc_context
 
-from neuromodel import pages
+from neuromodel._util import pages
 from neuromodel.compare import plots
 from neuromodel.compare.comparison import TITLES, Comparison
 from neuromodel.measures.intervals import Estimate
-from neuromodel.replay.output import titled_counts
+from neuromodel.measures.replay.output import titled_counts
 from neuromodel.report.drawing import STYLE, data_uri
 
 

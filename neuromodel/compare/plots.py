@@ -8,8 +8,8 @@ from neuromodel.compare.changes import RING, RINGS, MapChange
 from neuromodel.compare.content import Content
 from neuromodel.compare.statistics import IMPOSED, measures
 from neuromodel.measures.intervals import Estimate
-from neuromodel.replay.detection import Replays
-from neuromodel.replay.paths import decode
+from neuromodel.measures.replay.detection import Replays
+from neuromodel.measures.replay.paths import decode
 from neuromodel.report.drawing import GOAL, GRID, VECTOR, WALKED, extent
 
 SHOWN = 6

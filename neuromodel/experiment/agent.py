@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Protocol
 
-from neuromodel.arrays import Floats, Ints
-from neuromodel.progress import Progress
-from neuromodel.recording import Population
+from neuromodel._util.arrays import Floats, Ints
+from neuromodel._util.progress import Progress
+from neuromodel.io.recording import Population
 from neuromodel.settings.world import World
 
 

@@ -5,15 +5,15 @@ from copy import deepcopy
 from dataclasses import asdict
 from typing import Any
 
-from neuromodel.errors import NeuromodelError, suggest
+from neuromodel._util.errors import NeuromodelError, suggest
+from neuromodel._util.progress import Progress, silent
+from neuromodel._util.seeds import stream
 from neuromodel.experiment.agent import Agent
 from neuromodel.experiment.phases import bouts
 from neuromodel.experiment.planning import find_planner
 from neuromodel.experiment.populations import check_size, expected_populations
 from neuromodel.experiment.scene import Scene
 from neuromodel.experiment.stage import Situation, Stage
-from neuromodel.progress import Progress, silent
-from neuromodel.seeds import stream
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.phases import Replay
 

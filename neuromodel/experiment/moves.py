@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.experiment.agent import Mode
 from neuromodel.experiment.stage import Stage
 from neuromodel.world.layout import FORWARD

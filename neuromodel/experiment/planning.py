@@ -5,8 +5,8 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from neuromodel.arrays import Floats
-from neuromodel.errors import NeuromodelError, suggest
+from neuromodel._util.arrays import Floats
+from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel.experiment.stage import Stage
 from neuromodel.planners import PLANNERS, Planner, ReplayRequest
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError
+from neuromodel.io.recording import Population
 from neuromodel.policy.spiking.network import policy_size
-from neuromodel.recording import Population
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.scaling import fitted
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from neuromodel.errors import NeuromodelError
-from neuromodel.seeds import stream
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.seeds import stream
 from neuromodel.settings.experiment import Experiment
 from neuromodel.world.arena import Arena
 from neuromodel.world.foraging import forage

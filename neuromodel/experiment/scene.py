@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from neuromodel.arrays import Floats
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.arrays import Floats
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.seeds import stream
 from neuromodel.experiment.route import find_route
 from neuromodel.experiment.script import Act, Script, Unfit, walked
-from neuromodel.seeds import stream
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.phases import Change, Follow
 from neuromodel.settings.scaling import fitted

@@ -6,11 +6,11 @@ from functools import singledispatchmethod
 
 import numpy as np
 
-from neuromodel.arrays import Bools, Floats, Ints
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.arrays import Bools, Floats, Ints
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.seeds import stream
 from neuromodel.experiment.route import OVERHANG, Route
 from neuromodel.experiment.starts import probe_starts
-from neuromodel.seeds import stream
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.phases import Change, Cross, Explore, Follow, Led, Phase, Probe, Replay
 from neuromodel.settings.world import Point

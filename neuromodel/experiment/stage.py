@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.experiment.agent import Agent, Condition, Mode, Senses
 from neuromodel.experiment.scene import Scene
 from neuromodel.experiment.script import Act

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from neuromodel.arrays import Floats, Ints
+from neuromodel._util.arrays import Floats, Ints
 from neuromodel.settings.phases import Probe
 from neuromodel.world.course import Course
 from neuromodel.world.layout import FORWARD, Layout

@@ -6,7 +6,7 @@ from typing import Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from neuromodel.arrays import Floats, Ints
+from neuromodel._util.arrays import Floats, Ints
 from neuromodel.measures.rate_maps import RateMaps
 
 Counts: TypeAlias = Floats | Ints | sparse.csr_array

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from neuromodel.arrays import Floats
-from neuromodel.recording import Spikes
-from neuromodel.torus import Torus, waves
+from neuromodel._util.arrays import Floats
+from neuromodel._util.torus import Torus, waves
+from neuromodel.io.recording import Spikes
 from neuromodel.world.arena import Arena
 
 RESOLUTION = 0.01

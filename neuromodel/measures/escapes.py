@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from neuromodel.arrays import Bools, Floats
-from neuromodel.dataset.run import Run
+from neuromodel._util.arrays import Bools, Floats
+from neuromodel.io.runs.run import Run
 from neuromodel.measures.decoding import decode_vector
 
 WINDOW = 0.125

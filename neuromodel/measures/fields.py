@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import label
 
-from neuromodel.arrays import Floats, Ints
-from neuromodel.dataset.run import Run
+from neuromodel._util.arrays import Floats, Ints
+from neuromodel.io.recording import Spikes
+from neuromodel.io.runs.run import Run
 from neuromodel.measures.firing import quick_spikes
 from neuromodel.measures.rate_maps import RateMaps, rate_maps
-from neuromodel.recording import Spikes
 
 FIELD_RATE = 16.0
 """Two spikes a theta cycle, in Hz: twice what the recall cue alone draws from a conjunctive cell."""

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuromodel.arrays import Floats, Ints
-from neuromodel.dataset.run import Run
+from neuromodel._util.arrays import Floats, Ints
+from neuromodel.io.recording import Spikes
+from neuromodel.io.runs.run import Run
 from neuromodel.measures.rate_maps import RateMaps, rate_maps, within
-from neuromodel.recording import Spikes
 
 SAMPLE = 60
 QUICK = 0.06

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter, rotate
 from scipy.signal import correlate
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 
 MIN_OVERLAP = 20
 EXTENT = 0.8

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import binomtest
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.measures.intervals import Estimate
 
 PERMUTATIONS = 4999

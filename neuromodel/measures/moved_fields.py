@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuromodel.arrays import Bools, Floats
-from neuromodel.dataset.run import Run
+from neuromodel._util.arrays import Bools, Floats
+from neuromodel.io.recording import Population, Spikes
+from neuromodel.io.runs.run import Run
 from neuromodel.measures.co_replay import CONJUNCTIVE_LAG, WINDOW, grid_position
 from neuromodel.measures.fields import BINS, FIELD_RATE, Fields, bins_of, fields, mean_by_cell, with_bursts
 from neuromodel.measures.rate_maps import rate_maps, within
-from neuromodel.recording import Population, Spikes
 
 STRETCH = 1.0
 LEAST_WALK = 20.0

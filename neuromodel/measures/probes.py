@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuromodel.arrays import Bools, Floats, Ints
-from neuromodel.dataset.run import Run
+from neuromodel._util.arrays import Bools, Floats, Ints
+from neuromodel.io.runs.run import Run
 from neuromodel.world.layout import FORWARD, Layout
 
 DETOUR_LIMIT = 2.0

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter, label
 from scipy.special import xlogy
 
-from neuromodel.arrays import Bools, Floats, Ints
-from neuromodel.recording import Spikes
+from neuromodel._util.arrays import Bools, Floats, Ints
+from neuromodel.io.recording import Spikes
 from neuromodel.world.arena import Arena
 from neuromodel.world.trajectory import Trajectory
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuromodel.arrays import Floats
-from neuromodel.dataset.run import Run
+from neuromodel._util.arrays import Floats
+from neuromodel.io.runs.run import Run
 from neuromodel.measures.decoding import decode_vector
 
 DEADLINE = 0.2

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuromodel.arrays import Floats
-from neuromodel.dataset.run import Run
+from neuromodel._util.arrays import Floats
+from neuromodel.io.runs.run import Run
 from neuromodel.measures.fields import BINS, bins_of, fields, with_bursts
 from neuromodel.measures.rate_maps import rate_maps
 

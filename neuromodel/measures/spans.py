@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neuromodel.arrays import Bools, Floats, Ints
+from neuromodel._util.arrays import Bools, Floats, Ints
 
 
 def runs(mask: Bools) -> Ints:

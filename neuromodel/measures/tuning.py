@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import label, shift
 
-from neuromodel.arrays import Floats, Ints
+from neuromodel._util.arrays import Floats, Ints
 
 LEAST_OVERLAP = 20
 LEAST_AREA = 0.005

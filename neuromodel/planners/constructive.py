@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuromodel.arrays import Floats, Ints
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.arrays import Floats, Ints
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.planners.detours import Knowledge, ReplayScorer
 from neuromodel.planners.lattice import GraphRequest
 from neuromodel.world.graph import Graph

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.planners.base import ReplayRequest
 from neuromodel.planners.momentum import momentum
 

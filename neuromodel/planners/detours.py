@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from neuromodel.arrays import Bools, Floats, Ints
+from neuromodel._util.arrays import Bools, Floats, Ints
 from neuromodel.planners.markov import absorption, check_size, fundamental
 from neuromodel.world.graph import Graph, spread
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import softmax
 
-from neuromodel.arrays import Floats, Ints
+from neuromodel._util.arrays import Floats, Ints
 from neuromodel.planners.lattice import GraphRequest
 from neuromodel.planners.markov import check_size, fundamental
 from neuromodel.world.graph import Graph, spread

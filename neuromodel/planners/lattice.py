@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuromodel.arrays import Floats, Ints
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.arrays import Floats, Ints
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.planners.base import Planner, ReplayRequest
 from neuromodel.world.arena import Arena
 from neuromodel.world.graph import Graph, lattice_cells, lattice_moves

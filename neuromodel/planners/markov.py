@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from neuromodel.arrays import Bools, Floats
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.arrays import Bools, Floats
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.world.graph import Graph
 
 MOST_STATES = 1600

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.planners.base import ReplayRequest
 from neuromodel.world.foraging import wander
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neuromodel.arrays import Bools, Ints
+from neuromodel._util.arrays import Bools, Ints
 from neuromodel.planners.lattice import GraphRequest
 from neuromodel.world.graph import Graph, choose
 

@@ -9,11 +9,11 @@ from typing import Annotated
 import typer
 from rich.progress import track
 
-from neuromodel.errors import NeuromodelError, suggest
+from neuromodel._util.errors import NeuromodelError, suggest
+from neuromodel._util.seeds import stream
 from neuromodel.policy.network import Weights, save_weights
 from neuromodel.policy.spiking.network import NAME as SPIKING
 from neuromodel.policy.tasks import TASKS
-from neuromodel.seeds import stream
 
 NAMES = [*TASKS, SPIKING]
 

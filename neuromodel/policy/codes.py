@@ -6,8 +6,8 @@ its population.
 
 import numpy as np
 
-from neuromodel.arrays import Floats, Ints
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.arrays import Floats, Ints
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.world.graph import COMPASS
 
 GAUSSIAN_CENTRES = np.linspace(-0.95, 0.95, 20)

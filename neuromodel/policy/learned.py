@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.policy.network import Weights, forward, load_weights
 from neuromodel.policy.states import Encoder
 from neuromodel.policy.tasks import task_named

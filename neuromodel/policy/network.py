@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from neuromodel.arrays import Floats
-from neuromodel.errors import NeuromodelError
-from neuromodel.files import check_readable, writing
+from neuromodel._util.arrays import Floats
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.files import check_readable, writing
 
 Weights = dict[str, Any]
 

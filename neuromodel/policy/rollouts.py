@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.world.course import Course, unit
 from neuromodel.world.graph import COMPASS, Graph
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from neuromodel.arrays import Floats, Ints
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.arrays import Floats, Ints
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.policy.codes import gaussian_code, one_hot_code, room_code, wall_code
 from neuromodel.world.course import Course
 from neuromodel.world.maze import Maze

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from neuromodel.arrays import Bools, Floats
-from neuromodel.errors import NeuromodelError, suggest
+from neuromodel._util.arrays import Bools, Floats
+from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel.policy import states
 from neuromodel.policy.network import Layers
 from neuromodel.world.course import Course, random_course, unit

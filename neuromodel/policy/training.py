@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.policy.learned import LearnedPolicy
 from neuromodel.policy.network import Weights, forward, initial_weights
 from neuromodel.policy.tasks import Task

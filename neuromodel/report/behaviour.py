@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.report.drawing import INK, Panel
 from neuromodel.report.views import View, colour, spoken
 

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from neuromodel.arrays import Floats
-from neuromodel.dataset.run import Run
+from neuromodel._util.arrays import Floats
+from neuromodel.io.runs.run import Run
 from neuromodel.measures.escapes import WINDOW, departure, home_errors
 from neuromodel.measures.rate_maps import within
 from neuromodel.measures.spans import intersection

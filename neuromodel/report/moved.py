@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from matplotlib.figure import Figure
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.measures.co_replay import CONJUNCTIVE_LAG, WINDOW, grid_position
 from neuromodel.measures.moved_fields import MovedFields
 from neuromodel.measures.rate_maps import within

@@ -9,16 +9,16 @@ import numpy as np
 from matplotlib import rc_context
 from numpy.typing import ArrayLike
 
-from neuromodel.arrays import Floats
-from neuromodel.dataset.run import Run
-from neuromodel.files import writing
+from neuromodel._util.arrays import Floats
+from neuromodel._util.files import writing
+from neuromodel._util.pages import render
+from neuromodel.io.runs.run import Run
 from neuromodel.measures.co_replay import WINDOW, decode_replays
 from neuromodel.measures.escapes import is_escape
 from neuromodel.measures.moved_fields import moved_fields
 from neuromodel.measures.probes import score_probes
 from neuromodel.measures.remapping import remapping
 from neuromodel.measures.spans import total
-from neuromodel.pages import render
 from neuromodel.report import behaviour, escape, maps, moved, probes, replay, rooms
 from neuromodel.report.drawing import STYLE, Panel, data_uri, side_by_side
 from neuromodel.report.views import View, most_explored, recorded, view_at, views

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from neuromodel.arrays import Bools, Floats
-from neuromodel.dataset.run import Run
+from neuromodel._util.arrays import Bools, Floats
+from neuromodel.io.runs.run import Run
 from neuromodel.measures.probes import ProbeScores
 from neuromodel.measures.recall import Recalls, recalls
 from neuromodel.report.drawing import FAILED, GRID, VECTOR, WALKED, Panel

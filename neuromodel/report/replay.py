@@ -9,13 +9,13 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from neuromodel.arrays import Floats, Ints
+from neuromodel._util.arrays import Floats, Ints
+from neuromodel._util.torus import Torus, waves
+from neuromodel.io.recording import Spikes
 from neuromodel.measures.co_replay import STEP, WINDOW, ReplayPaths
 from neuromodel.measures.decoding import torus_of, window_sums
-from neuromodel.recording import Spikes
 from neuromodel.report.drawing import CONJUNCTIVE, GRID, PLACE, VECTOR, WIDTH, extent, shape
 from neuromodel.report.views import View, recorded, spoken
-from neuromodel.torus import Torus, waves
 from neuromodel.world.scenery import grid_shift
 
 BEFORE, AFTER = 0.06, 0.1

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from neuromodel.arrays import Floats
-from neuromodel.dataset.run import Run
+from neuromodel._util.arrays import Floats
+from neuromodel.io.runs.run import Run
 from neuromodel.measures.fields import fields, with_bursts
 from neuromodel.report.drawing import GRID, VECTOR, WIDTH, shape
 from neuromodel.report.replay import raster_row

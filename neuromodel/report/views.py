@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from matplotlib.axes import Axes
 
-from neuromodel.arrays import Bools, Floats
-from neuromodel.dataset.run import Run
+from neuromodel._util.arrays import Bools, Floats
+from neuromodel.io.runs.run import Run
 from neuromodel.measures.spans import intersection, total
 from neuromodel.report.drawing import CONJUNCTIVE, GRID, INK, REPLAY, WALKED, draw_arena, extent
 from neuromodel.world.layout import Layout

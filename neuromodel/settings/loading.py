@@ -10,8 +10,8 @@ import tomli_w
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from neuromodel.errors import NeuromodelError, suggest
-from neuromodel.files import read_text
+from neuromodel._util.errors import NeuromodelError, suggest
+from neuromodel._util.files import read_text
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.phases import PHASES
 from neuromodel.settings.reference import setting_names
@@ -99,7 +99,7 @@ def _read(source: str | Path) -> dict[str, Any]:
     if not path.is_file():
         raise NeuromodelError(f"'{source}' is neither a file nor a preset. {suggest(str(source), PRESETS)}")
     if path.suffix.lower() in (".h5", ".hdf5"):
-        from neuromodel.run_file import open_run  # HDF5 is slow to import, and seldom needed here.
+        from neuromodel.io.run_file import open_run  # HDF5 is slow to import, and seldom needed here.
 
         with open_run(path) as file:
             return tomllib.loads(file.attrs["settings"]) | {"inputs_from": str(path.absolute())}

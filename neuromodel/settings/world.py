@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from neuromodel.errors import suggest
+from neuromodel._util.errors import suggest
 from neuromodel.settings.base import Section, one_of
 
 MAX_SIDE = 10.0

@@ -10,7 +10,7 @@ import psutil
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError
 
 LOOPBACK = "127.0.0.1"
 NO_DASHBOARD = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from neuromodel.errors import NeuromodelError, suggest
+from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel.settings.base import Section
 from neuromodel.settings.loading import PRESETS, explained, located, read_toml
 from neuromodel.settings.reference import setting_names

@@ -9,7 +9,7 @@ from typing import Any
 
 from distributed import Future, KilledWorker, WorkerPlugin, as_completed
 
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.sweep.clusters import Connection
 from neuromodel.sweep.plan import Job
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from neuromodel.errors import NeuromodelError
-from neuromodel.files import writing
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.files import writing
 from neuromodel.sweep.plan import STEMS, Job
 
 LOCK, RESULTS, SUMMARY, PAGE = ".sweep", "results.csv", "summary.csv", "report.html"

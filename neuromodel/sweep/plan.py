@@ -10,11 +10,11 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from neuromodel.dataset.inputs import file_digest, fingerprint
-from neuromodel.dataset.selection import recorded_cells
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.experiment.driver import check_experiment
 from neuromodel.experiment.populations import expected_populations
+from neuromodel.io.runs.inputs import file_digest, fingerprint
+from neuromodel.io.runs.selection import recorded_cells
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.loading import NAMED_PATHS, load_experiment, value_of
 from neuromodel.settings.phases import Follow

@@ -11,8 +11,8 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from neuromodel.files import writing
-from neuromodel.pages import render
+from neuromodel._util.files import writing
+from neuromodel._util.pages import render
 from neuromodel.report.drawing import CONJUNCTIVE, GOAL, GRID, REPLAY, STYLE, VECTOR, WALKED, data_uri
 from neuromodel.sweep.description import Sweep
 from neuromodel.sweep.plan import shortened

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from neuromodel.arrays import Floats
-from neuromodel.dataset.run import Run
+from neuromodel._util.arrays import Floats
+from neuromodel.io.runs.run import Run
 from neuromodel.measures.escapes import is_escape
 from neuromodel.measures.intervals import Estimate
 from neuromodel.measures.probes import score_probes

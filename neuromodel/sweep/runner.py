@@ -10,11 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from neuromodel.dataset.run import Run
-from neuromodel.errors import NeuromodelError
-from neuromodel.extras import needs
-from neuromodel.files import locked
-from neuromodel.progress import Progress, progress_bars
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.extras import needs
+from neuromodel._util.files import locked
+from neuromodel._util.progress import Progress, progress_bars
+from neuromodel.io.runs.run import Run
 from neuromodel.sweep import layout
 from neuromodel.sweep.description import Sweep, load_sweep
 from neuromodel.sweep.plan import Job, plan
@@ -56,7 +56,7 @@ def run_sweep(
     if workers is not None and (scheduler or not 1 <= workers <= MAX_WORKERS):
         raise NeuromodelError(f"--workers goes from 1 to {MAX_WORKERS}, and not with --scheduler.")
     if described.nwb:
-        import_module("neuromodel.export.nwb")  # A missing extra is refused now, not after every run.
+        import_module("neuromodel.io.exports.nwb")  # A missing extra is refused now, not after every run.
     jobs = plan(described)
     layout.make_folder(folder)
     busy = f"Another sweep is running in {folder}. Wait for it, or choose another folder."

@@ -14,7 +14,7 @@ import cryptography  # noqa: F401  Dask imports it only later, and then gives no
 from dask_jobqueue.slurm import SLURMCluster, SLURMJob
 from distributed import Client, Status
 
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.sweep.clusters import LOOPBACK, NO_DASHBOARD, Connection
 from neuromodel.sweep.description import Slurm
 

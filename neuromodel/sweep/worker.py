@@ -3,10 +3,10 @@
 from pathlib import Path
 from threading import Lock
 
-from neuromodel.dataset.inputs import fingerprint
-from neuromodel.errors import NeuromodelError
-from neuromodel.export.formats import export_run
-from neuromodel.progress import silent
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.progress import silent
+from neuromodel.io.exports.formats import export_run
+from neuromodel.io.runs.inputs import fingerprint
 from neuromodel.simulation import Simulation
 from neuromodel.sweep.layout import NWB, RUNS, file_of
 from neuromodel.sweep.plan import Job

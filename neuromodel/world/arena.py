@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from neuromodel.arrays import Bools, Floats
+from neuromodel._util.arrays import Bools, Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from neuromodel.arrays import Bools, Floats
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.arrays import Bools, Floats
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.world.arena import Arena
 from neuromodel.world.obstacles import TOUCH, Obstacles
 

@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from neuromodel.errors import NeuromodelError, suggest
-from neuromodel.files import read_text
+from neuromodel._util.errors import NeuromodelError, suggest
+from neuromodel._util.files import read_text
 from neuromodel.settings.base import Section
 from neuromodel.settings.world import Point
 from neuromodel.world.arena import Arena

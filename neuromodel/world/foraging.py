@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neuromodel.arrays import Bools, Floats
+from neuromodel._util.arrays import Bools, Floats
 from neuromodel.world.arena import Arena
 from neuromodel.world.course import CLEARANCE
 from neuromodel.world.obstacles import THIN, Obstacles

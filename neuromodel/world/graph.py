@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
-from neuromodel.arrays import Bools, Floats, Ints
+from neuromodel._util.arrays import Bools, Floats, Ints
 
 COMPASS = np.array([[-1, 0], [0, 1], [1, 0], [0, -1]])
 """North, east, south and west as changes of (row, column). Row 0 is at the top."""

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from neuromodel.arrays import Bools, Floats
+from neuromodel._util.arrays import Bools, Floats
 
 TOUCH = 1e-7
 """Metres within which a body counts as touching a face."""

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from neuromodel.arrays import Ints
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.arrays import Ints
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.world.graph import Graph, lattice_cells, lattice_moves
 from neuromodel.world.maze import LARGEST_SIDE, Cell
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuromodel.arrays import Floats
-from neuromodel.seeds import stream
+from neuromodel._util.arrays import Floats
+from neuromodel._util.seeds import stream
 from neuromodel.world.arena import Arena
 
 EVEN_STEP = 1.32471795724 ** -np.arange(1.0, 3)

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
-from neuromodel.arrays import Bools, Ints
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.arrays import Bools, Ints
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.world.maze import LARGEST_SIDE, Cell, Maze, covered
 
 LEGEND = "Use '.' for floor, '#' for wall, 'R' for the reward and 'S' for the start."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

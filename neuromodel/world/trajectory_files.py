@@ -7,13 +7,13 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from neuromodel.arrays import Floats
-from neuromodel.errors import NeuromodelError
-from neuromodel.files import check_readable
-from neuromodel.lost_frames import marked_lost
+from neuromodel._util.arrays import Floats
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.files import check_readable
+from neuromodel._util.tables import MAX_BYTES, read_arrays, read_columns
 from neuromodel.settings.phases import MAX_DURATION
 from neuromodel.settings.world import MAX_SIDE
-from neuromodel.tables import MAX_BYTES, read_arrays, read_columns
+from neuromodel.world.lost_frames import marked_lost
 from neuromodel.world.trajectory import Trajectory
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from neuromodel.arrays import Floats
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.arrays import Floats
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.world.arena import Arena
 from neuromodel.world.course import Course
 

@@ -5,9 +5,9 @@ from itertools import islice
 import numpy as np
 import pytest
 
+from neuromodel._util.progress import silent
 from neuromodel.measures.probes import score_probes
 from neuromodel.planners import PLANNERS
-from neuromodel.progress import silent
 from neuromodel.settings.loading import load_experiment
 from neuromodel.simulation import Simulation
 

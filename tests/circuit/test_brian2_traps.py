@@ -14,11 +14,11 @@ import pytest
 from packaging.requirements import Requirement
 
 import neuromodel as nm
-from neuromodel.circuit.compiler import preferences
-from neuromodel.circuit.engine import Engine
-from neuromodel.circuit.extensions import modules_for
+from neuromodel._util.progress import silent
 from neuromodel.circuit.neurons import Parts
-from neuromodel.progress import silent
+from neuromodel.engine.compiler import preferences
+from neuromodel.engine.extensions import modules_for
+from neuromodel.engine.stepping import Engine
 
 # The rat path starts beside this goal, so every population is active at once.
 BRIEF = {
@@ -214,8 +214,8 @@ def test_jobs_at_once_do_not_mix_whatever_their_threads(tmp_path, simulate):
 
 def test_without_a_compiler_it_says_so_and_uses_the_cache_it_is_given(tmp_path):
     script = """
-from neuromodel.circuit.compiler import target
-from neuromodel.circuit.engine import Engine, b2
+from neuromodel.engine.compiler import target
+from neuromodel.engine.stepping import Engine, b2
 cell = b2.NeuronGroup(1, "dv/dt = 1/ms : 1", threshold="v > 0.95", reset="v = 0", method="euler")
 engine = Engine(b2.Network(cell), cell.clock)
 engine.watch(cell)

@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 
 import neuromodel as nm
-from neuromodel.circuit.compiler import preferences
-from neuromodel.circuit.engine import Engine
 from neuromodel.circuit.neurons import Parts
 from neuromodel.circuit.policy import response
 from neuromodel.circuit.policy_rig import PolicyRig
+from neuromodel.engine.compiler import preferences
+from neuromodel.engine.stepping import Engine
 from neuromodel.policy.spiking.network import MEMBRANE_TIME, UNIT_RATE, activity, forward, shipped_weights
 from neuromodel.policy.spiking.trials import Trial
 from neuromodel.world.course import unit

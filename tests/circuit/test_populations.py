@@ -3,16 +3,16 @@ import numpy as np
 import pytest
 
 import neuromodel as nm
+from neuromodel._util.progress import silent
+from neuromodel._util.torus import Torus
 from neuromodel.circuit.calibration import PUSHES, VelocityInput
-from neuromodel.circuit.compiler import preferences
-from neuromodel.circuit.engine import Engine
 from neuromodel.circuit.neurons import Parts
 from neuromodel.circuit.sheets import Sheets
+from neuromodel.engine.compiler import preferences
+from neuromodel.engine.stepping import Engine
 from neuromodel.measures.co_replay import decode_replays
 from neuromodel.measures.decoding import decode_vector
 from neuromodel.measures.probes import score_probes
-from neuromodel.progress import silent
-from neuromodel.torus import Torus
 
 
 def circuit_settings(**changes):

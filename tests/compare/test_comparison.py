@@ -10,15 +10,15 @@ import pandas as pd
 import pytest
 
 import neuromodel as nm
-from neuromodel.commands import recordings
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.progress import silent
+from neuromodel.cli import recordings
 from neuromodel.compare import download
 from neuromodel.compare.comparison import FILES, compare
 from neuromodel.compare.model import _with_walls, busiest
-from neuromodel.dataset.run import Run
-from neuromodel.errors import NeuromodelError
+from neuromodel.io.runs.run import Run
+from neuromodel.measures.replay.planted import found_among, plant
 from neuromodel.planners.momentum import momentum
-from neuromodel.progress import silent
-from neuromodel.replay.planted import found_among, plant
 
 QUICK = {"shuffles": 100, "surrogates": 40, "bin_size": 0.05}
 

@@ -14,11 +14,11 @@ from neuromodel.compare.landmark import landmark_change
 from neuromodel.compare.predictions import PREDICTORS, reversed_path
 from neuromodel.compare.statistics import cliffs_delta
 from neuromodel.compare.support import Unsupported
-from neuromodel.compare.synthetic import synthetic_population
+from neuromodel.io.readers import from_arrays
+from neuromodel.measures.replay.detection import find_candidates, find_replay
+from neuromodel.measures.replay.planted import bumps, plant, poisson, scatter, trains
 from neuromodel.planners import PLANNERS, ReplayRequest
-from neuromodel.readers import from_arrays
-from neuromodel.replay.detection import find_candidates, find_replay
-from neuromodel.replay.planted import bumps, plant, poisson, scatter, trains
+from neuromodel.studies.analysis.synthetic import synthetic_population
 from neuromodel.world.arena import Arena
 from neuromodel.world.foraging import forage
 

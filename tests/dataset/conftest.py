@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import neuromodel as nm
-from neuromodel.progress import silent
+from neuromodel._util.progress import silent
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import neuromodel as nm
-from neuromodel.progress import silent
+from neuromodel._util.progress import silent
 
 ABSTRACT = {"agent": "abstract", "duration": 20, "senses.motion_noise": 0.05, "record.checkpoint_interval": 0}
 PROBES = {"phases": [{"kind": "probe", "count": 6, "from_path": 0}]}

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import neuromodel as nm
-from neuromodel.dataset.journal import CHUNK, Journal
-from neuromodel.summary import summarise
+from neuromodel.io.runs.journal import CHUNK, Journal
+from neuromodel.report.summary import summarise
 
 VERSION_1 = Path(__file__).with_name("format-1.h5")
 MANUAL = Path(__file__).parents[2] / "docs" / "dataset.md"

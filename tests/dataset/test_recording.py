@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 import neuromodel as nm
+from neuromodel._util.progress import silent
 from neuromodel.experiment.populations import expected_populations
-from neuromodel.progress import silent
 
 
 def test_the_choice_of_what_to_record_changes_no_spike(small, small_run, simulate):

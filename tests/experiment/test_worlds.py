@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import neuromodel as nm
+from neuromodel._util.progress import silent
 from neuromodel.experiment.scene import lay_out
-from neuromodel.progress import silent
 from neuromodel.settings.loading import PRESETS
 from neuromodel.settings.reference import commented
 from neuromodel.world.course import random_course

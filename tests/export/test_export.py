@@ -140,7 +140,7 @@ def test_only_an_earlier_export_is_replaced_and_only_on_request(tmp_path):
 
 
 def test_a_missing_extra_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, "neuromodel.export.nwb", raising=False)
+    monkeypatch.delitem(sys.modules, "neuromodel.io.exports.nwb", raising=False)
     monkeypatch.setitem(sys.modules, "pynwb", None)
     with pytest.raises(nm.NeuromodelError, match=r"pip install 'neuromodel\[nwb\]'"):
         nm.export_run(RUN, tmp_path / "run.nwb")

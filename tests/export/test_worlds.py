@@ -7,8 +7,8 @@ import pytest
 from nwbinspector import Importance, inspect_nwbfile
 
 import neuromodel as nm
-from neuromodel.export.binned import behaviour
-from neuromodel.export.sample import Thinning, draw_sample
+from neuromodel.io.exports.binned import behaviour
+from neuromodel.io.exports.sample import Thinning, draw_sample
 
 OLD, NEW, LANDMARK = [0.2, 0.2], [0.8, 0.2], [0.5, 0.1]
 WALL, MOVED = [[0.3, 0.8], [0.7, 0.8]], [[0.3, 0.6], [0.7, 0.7]]

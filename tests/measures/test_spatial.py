@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from opexebo import analysis
 
+from neuromodel._util.torus import Torus, waves
+from neuromodel.io.recording import Population, Spikes
 from neuromodel.measures.decoding import decode_position, decode_vector
 from neuromodel.measures.firing import irregularity
 from neuromodel.measures.gridness import autocorrelogram, grid_score
 from neuromodel.measures.rate_maps import rate_maps
-from neuromodel.recording import Population, Spikes
-from neuromodel.torus import Torus, waves
 from neuromodel.world.arena import Arena
 from neuromodel.world.foraging import forage
 

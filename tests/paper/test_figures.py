@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from neuromodel import paper
-from neuromodel.errors import NeuromodelError
-from neuromodel.paper import tables
-from neuromodel.paper.figures import FIGURES
-from neuromodel.paper.homing import Trip
-from neuromodel.paper.homing_maps import heat_map
-from neuromodel.paper.page import publish, write_page
+from neuromodel._util.errors import NeuromodelError
+from neuromodel.studies import paper
+from neuromodel.studies.paper import tables
+from neuromodel.studies.paper.figures import FIGURES
+from neuromodel.studies.paper.homing import Trip
+from neuromodel.studies.paper.homing_maps import heat_map
+from neuromodel.studies.paper.page import publish, write_page
 from neuromodel.world.text_map import parse_map
 
 SEED = 7

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from neuromodel.errors import NeuromodelError
-from neuromodel.paper.optimal_replay import BARRIER, best_replay, blank
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.planners.constructive import beam_search, exhaustive_search
+from neuromodel.studies.paper.optimal_replay import BARRIER, best_replay, blank
 from neuromodel.world.maze import Maze, random_maze
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import shapely
 
-from neuromodel.errors import NeuromodelError
-from neuromodel.paper.optimal_replay import MAZE, value_backups
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.planners import GRAPH_PLANNERS, PLANNERS, GraphRequest, ReplayRequest
+from neuromodel.studies.paper.optimal_replay import MAZE, value_backups
 from neuromodel.world.arena import Arena
 
 WALL = np.array([[[0.1, 0.35], [0.8, 0.55]]])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.abstract.conjunctions import conjoin, grid_rates
-from neuromodel.errors import NeuromodelError
 from neuromodel.policy.codes import GAUSSIAN_CENTRES, gaussian_code, one_hot_code, room_code, wall_code
 
 

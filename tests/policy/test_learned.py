@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.policy.learned import LearnedPolicy, load_policy
 from neuromodel.policy.network import Layers, forward, initial_weights, save_weights
 from neuromodel.policy.rollouts import graph_success, wall_blind_scores
@@ -16,7 +16,7 @@ from neuromodel.world.maze import Maze, random_maze
 
 def test_using_a_policy_imports_neither_jax_nor_brian2():
     code = (
-        "import sys, numpy, neuromodel.paper.page, neuromodel.policy.learned as learned;"
+        "import sys, numpy, neuromodel.studies.paper.page, neuromodel.policy.learned as learned;"
         "learned.load_policy('discrete')(numpy.ones((1, 3, 2)));"
         "sys.exit(bool({'jax', 'brian2'} & set(sys.modules)))"
     )

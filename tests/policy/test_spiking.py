@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.policy.spiking import policy_size
 from neuromodel.policy.spiking.network import forward, shipped_weights
 from neuromodel.policy.spiking.teacher import berth_heading, examples, wide_route

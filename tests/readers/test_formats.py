@@ -13,7 +13,7 @@ import tomli_w
 from scipy.io import savemat
 
 from neuromodel import NeuromodelError, from_arrays, from_pynapple, read_recording
-from neuromodel.readers import raw
+from neuromodel.io.readers import raw
 
 TIMES = np.arange(500) / 25
 XY = np.round(0.6 + 0.4 * np.column_stack([np.cos(TIMES), np.sin(0.7 * TIMES)]), 2)
@@ -300,7 +300,7 @@ def test_too_many_spikes_or_frames_are_refused(write, what, monkeypatch):
 
 
 def test_an_npz_is_sized_before_it_is_unpacked_and_other_arrays_are_not_read(monkeypatch):
-    monkeypatch.setattr("neuromodel.tables.MAX_BYTES", 100_000)
+    monkeypatch.setattr("neuromodel._util.tables.MAX_BYTES", 100_000)
     np.savez_compressed("s.npz", t=SPIKES, id=UNITS, signal=np.zeros(100_000))
     assert_same(read(spikes={"file": "s.npz", "times": "t", "units": "id"}))
     with pytest.raises(NeuromodelError, match="unpacks to"):

@@ -7,7 +7,7 @@ import pytest
 from neuromodel import NeuromodelError, find_replay, read_recording
 from neuromodel.compare.co_replay import co_replay
 from neuromodel.measures.rate_maps import within
-from neuromodel.replay.planted import found_among
+from neuromodel.measures.replay.planted import found_among
 
 
 def sources(recording):

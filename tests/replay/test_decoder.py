@@ -3,9 +3,9 @@ import pytest
 
 from neuromodel.measures.bayes import Decoder
 from neuromodel.measures.rate_maps import RateMaps
+from neuromodel.measures.replay.planted import bumps
 from neuromodel.measures.spans import intersection, union
 from neuromodel.measures.tuning import aligned_correlation, fields
-from neuromodel.replay.planted import bumps
 from neuromodel.world.arena import Arena
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError
+from neuromodel.io.readers import from_arrays
+from neuromodel.measures.replay.detection import find_replay
+from neuromodel.measures.replay.output import save_events, summary
+from neuromodel.measures.replay.planted import bumps, found_among, plant, poisson, scatter, stay, trains
 from neuromodel.planners.momentum import momentum
-from neuromodel.readers import from_arrays
-from neuromodel.replay.detection import find_replay
-from neuromodel.replay.output import save_events, summary
-from neuromodel.replay.planted import bumps, found_among, plant, poisson, scatter, stay, trains
 
 QUICK = {"shuffles": 100, "surrogates": 20, "bin_size": 0.05}
 
@@ -103,7 +103,7 @@ def test_the_command_prints_json_and_needs_no_brian2(straight, tmp_path):
     )
     script = (
         "import sys, typer; sys.modules['brian2'] = None\n"
-        "from neuromodel.commands.recordings import replay; typer.run(replay)"
+        "from neuromodel.cli.recordings import replay; typer.run(replay)"
     )
     changes = [f"--set={key}={value}" for key, value in QUICK.items()]
     line = [sys.executable, "-c", script, ".", "-o", "events.h5", "--json", *changes]

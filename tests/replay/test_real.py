@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from neuromodel.readers.description import read_table, validated
-from neuromodel.readers.loading import read_described
-from neuromodel.replay.cells import held_out, place_cells
-from neuromodel.replay.motion import Motion
+from neuromodel.io.readers.description import read_table, validated
+from neuromodel.io.readers.loading import read_described
+from neuromodel.measures.replay.cells import held_out, place_cells
+from neuromodel.measures.replay.motion import Motion
 from neuromodel.settings.analysis import Description
 
 ROOT = Path(__file__).parents[2]

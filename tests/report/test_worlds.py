@@ -9,8 +9,8 @@ import neuromodel as nm
 from neuromodel.measures.escapes import departure, home_errors, is_escape
 from neuromodel.measures.spans import total
 from neuromodel.report import behaviour, maps, moved
+from neuromodel.report.summary import as_text, outcome, summarise
 from neuromodel.report.views import views
-from neuromodel.summary import as_text, outcome, summarise
 
 HOME = {"kind": "follow", "through": ["goal"]}
 REPLAY = {"kind": "replay", "count": 2}

@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 import neuromodel as nm
-from neuromodel.progress import silent
+from neuromodel._util.progress import silent
 
 PLANNERS = """
 import os, time

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from neuromodel.validation import attractors
-from neuromodel.validation.protocols import Trials
+from neuromodel.studies.circuit import attractors
+from neuromodel.studies.circuit.protocols import Trials
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ import pytest
 from neuromodel.measures.co_replay import decode_replays
 from neuromodel.measures.probes import score_probes
 from neuromodel.measures.recall import recalls
-from neuromodel.validation import attractors, memories, table
-from neuromodel.validation.protocols import CONTROLS, Trials
+from neuromodel.studies.circuit import attractors, memories, table
+from neuromodel.studies.circuit.protocols import CONTROLS, Trials
 
 
 @pytest.fixture(scope="module")

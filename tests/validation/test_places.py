@@ -6,8 +6,8 @@ import pytest
 import neuromodel as nm
 from neuromodel.measures.moved_fields import moved_fields
 from neuromodel.measures.recall import recalls
-from neuromodel.validation.claims import measures
-from neuromodel.validation.claims.protocols import Claims
+from neuromodel.studies.claims import measures
+from neuromodel.studies.claims.protocols import Claims
 
 
 @pytest.fixture

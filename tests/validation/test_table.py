@@ -1,7 +1,7 @@
 import pytest
 
 from neuromodel.measures.intervals import Estimate
-from neuromodel.validation.table import Row, markdown
+from neuromodel.studies.circuit.table import Row, markdown
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pytest
 
 import neuromodel as nm
 from neuromodel.measures.recall import recalls
-from neuromodel.validation.claims import measures
-from neuromodel.validation.claims.protocols import Claims
+from neuromodel.studies.claims import measures
+from neuromodel.studies.claims.protocols import Claims
 
 
 def with_probes(preset, *probes):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.world.description import load_world
 
 MAP = "S..#.\n.###.\n.....\n#...R\n"

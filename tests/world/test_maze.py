@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.world.graph import choose
 from neuromodel.world.maze import Maze, random_maze
 

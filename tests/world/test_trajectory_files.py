@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.world.trajectory_files import read_trajectory
 
 CLEAN = "time,x,y\n0,0.1,0.2\n0.5,0.15,0.25\n1,0.2,0.35\n"

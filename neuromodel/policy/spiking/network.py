@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from neuromodel.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.policy.learned import SHIPPED
 from neuromodel.policy.network import Weights, load_weights
 

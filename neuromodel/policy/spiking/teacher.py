@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.policy.states import course_vectors
 from neuromodel.policy.tasks import padded, thinned
 from neuromodel.world.arena import Arena

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neuromodel.arrays import Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.policy.network import Weights
 from neuromodel.policy.spiking.network import PROJECTIONS, WIDTHS, activity, forward
 from neuromodel.policy.spiking.teacher import examples, searching

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from neuromodel.arrays import Bools, Floats
+from neuromodel._util.arrays import Bools, Floats
 from neuromodel.policy.network import Weights
 from neuromodel.policy.rollouts import REACH
 from neuromodel.policy.spiking.network import forward

@@ -1,1 +1,0 @@
-"""Groups of subcommands of the ``neuromodel`` command."""

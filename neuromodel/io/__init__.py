@@ -1,0 +1,1 @@
+"""Runs, a lab's recordings, and exports."""

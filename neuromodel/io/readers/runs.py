@@ -1,0 +1,124 @@
+"""A simulated run as a recording, so that its spikes go through the same analysis as real ones."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from neuromodel._util.arrays import Floats, Ints
+from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.seeds import stream
+from neuromodel.io.readers.cleaning import clean_spikes
+from neuromodel.io.readers.raw import RawSpikes
+from neuromodel.io.recording import Recording, Spikes
+from neuromodel.io.runs.run import Run
+from neuromodel.measures.firing import quick_spikes
+from neuromodel.measures.rate_maps import within
+from neuromodel.measures.spans import intersection, runs, total, union
+from neuromodel.settings.analysis import Analysis, Move
+
+SAMPLED = {"place": 3000, "grid": 200, "vector": 300}
+"""Cells taken of each kind. Conjunctive cells count among the place cells, as they would for an electrode."""
+
+
+def with_field(spikes: Spikes, moving: Floats) -> Ints:
+    """The rows of the cells for which, while the agent moves, one spike in four follows another within 60 ms.
+
+    The others only answer the recall cue, once in a theta cycle, as no real place cell does.
+    """
+    counts = np.bincount(spikes.rows[within(spikes.times, moving)], minlength=spikes.cell_count)
+    return np.flatnonzero(quick_spikes(spikes, moving) > counts / 4)
+
+
+def _moving(run: Run) -> Floats:
+    return union(np.vstack([run.epochs("explore"), run.epochs("probe")]))
+
+
+def from_run(
+    run: Run, analysis: Analysis | None = None, sampled: Mapping[str, int] = SAMPLED, fields_only: bool = True
+) -> Recording:
+    """Place and conjunctive cells are pooled. The run's own record of its replays is not used."""
+    analysis = analysis or Analysis()
+    present = _in_room(run, analysis.room)
+    moving = intersection(_moving(run), present)
+    pools: dict[str, list[Spikes]] = {kind: [] for kind in sampled}
+    awake = np.inf
+    for name, population in run.populations.items():
+        if (kind := "place" if population.kind == "conjunctive" else population.kind) in sampled:
+            spikes = run.spikes(name)
+            if kind == "place":
+                awake = spikes.times.min(initial=awake)
+            choosy = fields_only and population.kind == "conjunctive"
+            fired = with_field(spikes, moving) if choosy else np.unique(spikes.rows)
+            pools[kind].append(spikes.select(fired))
+    if not pools["place"]:
+        raise NeuromodelError(
+            f"{run.path} has no spikes of place or conjunctive cells. Simulate it with the spiking agent, "
+            "and keep them in 'record.populations'."
+        )
+    if awake == np.inf:
+        raise NeuromodelError(f"The agent of {run.path} never met an object, so no conjunctive cell fired.")
+    parts = [
+        (kind, part)
+        for kind, count in sampled.items()
+        for part in _sample(pools[kind], count, stream(analysis.seed, kind))
+    ]
+    starts = np.cumsum([0, *(part.cell_count for _, part in parts)])
+    raw = RawSpikes(
+        [f"{part.population.name}.{cell}" for _, part in parts for cell in part.population.cells["id"]],
+        np.concatenate([part.times for _, part in parts]),
+        np.concatenate([part.rows + start for (_, part), start in zip(parts, starts, strict=False)]),
+        [kind for kind, part in parts for _ in range(part.cell_count)],
+    )
+    inside = within(raw.times, present)
+    counts = [f"{part.cell_count:,} of '{part.population.name}'" for kind, part in parts if kind == "place"]
+    notes = [f"Simulated data, with a sample of the hippocampal cells: {', '.join(counts)}."]
+    if not run.names("place"):
+        notes.append(f"Rate maps begin at {awake:.1f} s, since the run has only conjunctive cells.")
+    if analysis.room is not None:
+        notes.append(f"Only the {total(present):.0f} s in room {analysis.room} are used.")
+    goals, move = _goals(run, analysis.room or 0)
+    return Recording(
+        run.settings["name"],
+        clean_spikes(replace(raw, times=raw.times[inside], rows=raw.rows[inside]), notes),
+        run.behaviour,
+        intersection(np.vstack([moving, run.epochs("rest"), run.epochs("replay")]), present),
+        intersection(moving, [awake, np.inf]),
+        run.arena,
+        goals=goals,
+        move=move,
+        analysis=analysis,
+        notes=tuple(notes),
+    )
+
+
+def _sample(populations: list[Spikes], count: int, rng: np.random.Generator) -> list[Spikes]:
+    """Every cell has the same chance, whichever population it is in."""
+    sizes = np.array([spikes.cell_count for spikes in populations], int)
+    shares = rng.multivariate_hypergeometric(sizes, min(count, sizes.sum())) if populations else sizes
+    return [s.select(rng.permutation(s.cell_count)[:n]) for s, n in zip(populations, shares, strict=True)]
+
+
+def _in_room(run: Run, room: int | None) -> Floats:
+    """When the agent is in the room. Rooms share coordinates but not fields, so maps must not mix them."""
+    rooms, times = run.world.rooms, run.behaviour.times
+    if (room is None and rooms > 1) or (room or 0) >= rooms:
+        raise NeuromodelError(
+            f"{run.path} has {rooms} room{'s' * (rooms > 1)}, each with its own maps. "
+            f"Choose one from 0 to {rooms - 1}, as in '--set room=0'."
+        )
+    if rooms == 1:
+        return np.array([[-np.inf, np.inf]])
+    there = run.room(times) == room
+    if not there.any():
+        raise NeuromodelError(f"The agent of {run.path} never entered room {room}. Choose another.")
+    return np.append(times, np.inf)[runs(there)]
+
+
+def _goals(run: Run, room: int) -> tuple[Floats, Move | None]:
+    """Each place that the goal had in the room, and its move if it had just two."""
+    table = run.arrays("world/objects", time="time", id="id", room="room", position="position")
+    own = (table["id"] == 0) & (table["room"] == room) & np.isfinite(table["position"]).all(axis=1)
+    places, times = table["position"][own], table["time"][own]
+    moved = len(places) == 2 and (places[0] != places[1]).any()
+    return places, Move(old=tuple(places[0]), new=tuple(places[1]), time=times[1]) if moved else None

@@ -1,0 +1,95 @@
+"""The path of an event, and whether it is a trajectory."""
+
+import numpy as np
+from scipy import sparse
+from scipy.ndimage import gaussian_filter1d
+from scipy.spatial import KDTree
+from scipy.special import softmax
+
+from neuromodel._util.arrays import Floats
+from neuromodel.measures.bayes import Decoder
+from neuromodel.measures.co_replay import STEP, WINDOW
+from neuromodel.measures.replay.bursts import Burst
+from neuromodel.measures.spans import runs
+from neuromodel.settings.analysis import Analysis
+from neuromodel.world.trajectory import Trajectory
+
+DIFFUSION = 0.05
+SMOOTHING = 2.0
+"""SD, in steps, of the Gaussian that smooths a path, so that decoding noise does not add to its length."""
+
+
+def window_times(burst: Burst) -> Floats:
+    return np.arange(burst.start + WINDOW / 2, burst.stop - WINDOW / 2 + STEP, STEP)
+
+
+def decode(burst: Burst, decoder: Decoder) -> Trajectory:
+    """The most probable place in 20 ms windows, 5 ms apart. Windows with no spike are left out."""
+    times = window_times(burst)
+    windows, spikes = np.nonzero(np.abs(burst.times - times[:, None]) <= WINDOW / 2 + 1e-9)
+    used, windows = np.unique(windows, return_inverse=True)
+    shape = len(used), len(decoder.log_rates)
+    counts = sparse.csr_array((np.ones(len(spikes)), (windows, burst.rows[spikes])), shape)
+    return Trajectory(times[used], decoder.best(counts, WINDOW))
+
+
+def follow(burst: Burst, decoder: Decoder) -> Floats:
+    """The posterior mean every 5 ms, for a position that diffuses by 5 cm a step (forward-backward).
+
+    Continuity is assumed, so this describes a known replay, and is no evidence that an event is one.
+    """
+    steps = ((burst.times - burst.start) / STEP).astype(int)
+    counts = sparse.csr_array(
+        (np.ones(len(steps)), (steps, burst.rows)), (steps[-1] + 1, len(decoder.log_rates))
+    )
+    # Conditioned on the number of spikes, since a burst's rate is not that of running.
+    scores = counts @ (decoder.log_rates - np.log(decoder.total_rate))
+    evidence = softmax(scores[steps[0] :], axis=1)
+    tree = KDTree(decoder.points)
+    pairs = tree.sparse_distance_matrix(tree, 3 * DIFFUSION, output_type="ndarray")
+    kernel = sparse.csr_array((np.exp(-np.square(pairs["v"] / DIFFUSION) / 2), (pairs["i"], pairs["j"])))
+    reach = kernel.sum(axis=1)
+    sides = np.ones((2, *evidence.shape))
+    for priors, seen in ((sides[0], evidence), (sides[1, ::-1], evidence[::-1])):
+        for step in range(1, len(seen)):
+            belief = priors[step - 1] * seen[step - 1]
+            priors[step] = kernel @ (belief / belief.sum()) / reach + 1e-12
+    posterior = sides[0] * sides[1] * evidence
+    return np.asarray(posterior @ decoder.points / posterior.sum(axis=1, keepdims=True))
+
+
+def continuous(path: Trajectory, settings: Analysis) -> Trajectory:
+    """The longest stretch without a jump."""
+    stretches = runs(np.linalg.norm(np.diff(path.positions, axis=0), axis=1) < settings.largest_jump)
+    first, last = stretches[np.diff(stretches).argmax()] if len(stretches) else (0, 0)
+    return Trajectory(path.times[first : last + 1], path.positions[first : last + 1])
+
+
+def is_trajectory(stretch: Trajectory, settings: Analysis) -> bool:
+    distance = np.linalg.norm(stretch.positions[-1] - stretch.positions[0])
+    return bool(len(stretch.times) > settings.least_steps and distance >= settings.least_distance)
+
+
+def smoothed(stretch: Trajectory) -> Trajectory:
+    """The ends are continued by point reflection, so that a straight path keeps its length."""
+    pad = int(4 * SMOOTHING)
+    padded = np.pad(stretch.positions, ((pad, pad), (0, 0)), "reflect", reflect_type="odd")
+    return Trajectory(stretch.times, gaussian_filter1d(padded, SMOOTHING, axis=0)[pad:-pad])
+
+
+def describe(stretch: Trajectory, animal: Floats) -> dict[str, float]:
+    path = smoothed(stretch)
+    start, travel = path.positions[0], path.positions[-1] - path.positions[0]
+    lasting = np.ptp(path.times)
+    return {
+        "steps": len(path.times) - 1,
+        "length_m": path.length,
+        "distance_m": float(np.linalg.norm(travel)),
+        "speed_m_per_s": path.length / lasting if lasting else np.nan,
+        "direction_rad": np.arctan2(travel[1], travel[0]) if travel.any() else np.nan,
+        "start_x_m": start[0],
+        "start_y_m": start[1],
+        "animal_x_m": animal[0],
+        "animal_y_m": animal[1],
+        "start_from_animal_m": float(np.linalg.norm(start - animal)),
+    }

@@ -1,0 +1,92 @@
+"""What a run holds, in brief."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from neuromodel.io.runs.run import Run
+from neuromodel.measures.escapes import is_escape
+from neuromodel.measures.probes import score_probes
+
+
+def summarise(run: Run) -> dict[str, Any]:
+    """``escapes_m`` is how far from home each escape ended, or None for one that ended in another room."""
+    scores, escapes = score_probes(run), is_escape(run)
+    return {
+        "name": run.settings["name"],
+        "format_version": int(run.attributes["format_version"]),
+        "complete": bool(run.attributes["complete"]),
+        "agent": run.settings["agent"],
+        "backend": run.attributes["backend"],
+        "seed": int(run.attributes["seed"]),
+        "path": run.settings["world"]["path"],
+        "duration_s": run.duration,
+        "goal_m": run.goal.tolist(),
+        "controls": run.settings["controls"],
+        "epochs": dict(Counter(run.labels)),
+        "memory_from": run.settings.get("memory_from"),
+        "traces": run.traced,
+        "snapshots": len(run.snapshot_times),
+        "versions": run.attributes["versions"],
+        "probes": {
+            "count": len(scores.paths),
+            "reached": int(scores.reached.sum()),
+            "succeeded": int(scores.success.sum()),
+            **({"right_door": int(scores.right_door[~escapes].sum())} if run.world.rooms > 1 else {}),
+        },
+        "escapes_m": [error if np.isfinite(error) else None for error in scores.error[escapes].tolist()],
+        "populations": {
+            name: {
+                "kind": p.kind,
+                "size": p.size,
+                "recorded": len(p.cells["id"]),
+                "spikes": run.spike_counts[name],
+            }
+            for name, p in run.populations.items()
+        },
+    }
+
+
+def outcome(run: Run) -> str:
+    """One line for the end of a run."""
+    scores, escapes = score_probes(run), is_escape(run)
+    parts = [f"{run.path}: {run.duration:.1f} s simulated on {run.attributes['backend']}"]
+    if count := (~escapes).sum():
+        doors = f", and {scores.right_door[~escapes].sum()} took the right door" * (run.world.rooms > 1)
+        parts.append(f"{scores.success[~escapes].sum()} of {count} probes succeeded{doors}")
+    if escapes.any():
+        parts.append(f"the escape{'s' * int(escapes.sum() > 1)} {_ended(scores.error[escapes].tolist())}")
+    return "; ".join(parts)
+
+
+def _ended(errors: list[float | None]) -> str:
+    ends = (
+        "a room or more" if error in (None, np.inf) else f"{100 * (error or 0):.1f} cm" for error in errors
+    )
+    return f"ended {', '.join(ends)} from home"
+
+
+def as_text(summary: dict[str, Any]) -> str:
+    lines = []
+    for name, value in summary.items():
+        if name == "populations":
+            lines += [f"\n{'population':<24}{'kind':<13}{'size':>8}{'recorded':>10}{'spikes':>13}"] * bool(
+                value
+            )
+            lines += [
+                "{:<24}{kind:<13}{size:>8,}{recorded:>10,}{spikes:>13,}".format(n, **p)
+                for n, p in value.items()
+            ]
+        elif name == "escapes_m":
+            lines += [f"{'escapes':<16}{_ended(value)}"] * bool(value)
+        elif name == "probes" and 0 < value["count"] == len(summary["escapes_m"]):
+            continue
+        elif value not in (None, []):
+            text = (
+                ", ".join(f"{key} {item}" for key, item in value.items())
+                if isinstance(value, dict)
+                else value
+            )
+            lines.append(f"{name:<16}{text}")
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Checks of the replay analysis on data whose truth is known."""
