@@ -1,7 +1,7 @@
 """Writing files so that nothing is lost and nothing partial passes for a result."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from math import ceil
 from pathlib import Path
@@ -10,9 +10,17 @@ from secrets import token_hex
 from neuromodel._util.errors import NeuromodelError
 
 
-def check_free(path: Path, overwrite: bool) -> None:
+def check_not_input(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse an output that is, or holds, one of the files it is made from, under whatever name."""
+    for source in inputs if path.exists() else ():
+        if source.exists() and any(map(path.samefile, [source, *source.resolve().parents])):
+            raise NeuromodelError(f"Writing {path} would replace the input {source}. Choose another name.")
+
+
+def check_free(path: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
     if path.is_dir():
         raise NeuromodelError(f"{path} is a folder. Give the name of a file to write.")
+    check_not_input(path, inputs)
     check_absent(path, overwrite)
 
 
@@ -22,9 +30,11 @@ def check_absent(path: Path, overwrite: bool) -> None:
 
 
 @contextmanager
-def writing(path: Path, overwrite: bool, folder: Path | None = None) -> Iterator[Path]:
+def writing(
+    path: Path, overwrite: bool, folder: Path | None = None, inputs: Iterable[Path] = ()
+) -> Iterator[Path]:
     """A draft, beside ``path`` or in ``folder``, that takes its place on success. Failure removes it."""
-    check_free(path, overwrite)
+    check_free(path, overwrite, inputs)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = (folder or path.parent) / f"{path.name}.{token_hex(4)}.partial"
     try:

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from neuromodel._util.arrays import Floats, Ints
-from neuromodel.settings.analysis import Analysis, Doors, Move
+from neuromodel.settings.analysis import Analysis
+from neuromodel.settings.description import Doors, Move
 from neuromodel.world.arena import Arena
 from neuromodel.world.trajectory import Trajectory
 

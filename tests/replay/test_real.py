@@ -9,7 +9,7 @@ from neuromodel.io.readers.description import read_table, validated
 from neuromodel.io.readers.loading import read_described
 from neuromodel.measures.replay.cells import held_out, place_cells
 from neuromodel.measures.replay.motion import Motion
-from neuromodel.settings.analysis import Description
+from neuromodel.settings.description import Description
 
 ROOT = Path(__file__).parents[2]
 FOLDER = Path(os.environ.get("NEUROMODEL_RECORDINGS", ROOT.parent / "shared" / "recordings"))

@@ -10,7 +10,7 @@ from neuromodel.io.readers.raw import RawPosition, RawSpikes, check_count
 from neuromodel.io.recording import Population, Recording, Spikes
 from neuromodel.measures.rate_maps import within
 from neuromodel.measures.spans import intersection, runs, total, union
-from neuromodel.settings.analysis import Context, Positive
+from neuromodel.settings.description import Context, Positive
 from neuromodel.settings.phases import MAX_DURATION
 from neuromodel.settings.world import MAX_SIDE
 from neuromodel.world.arena import Arena

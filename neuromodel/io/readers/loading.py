@@ -18,7 +18,7 @@ from neuromodel.io.readers.raw import RawPosition, RawSpikes
 from neuromodel.io.readers.runs import from_run
 from neuromodel.io.recording import Recording
 from neuromodel.io.runs.run import Run
-from neuromodel.settings.analysis import Context, Description, PositionSource, SpikeSource
+from neuromodel.settings.description import Context, Description, PositionSource, SpikeSource
 
 Raw = TypeVar("Raw", RawSpikes, RawPosition)
 

@@ -7,7 +7,7 @@ import numpy as np
 from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel._util.tables import UNITS
 from neuromodel.io.readers.raw import RawPosition, RawSpikes, check_count, extra, reading
-from neuromodel.settings.analysis import PositionSource, SpikeSource
+from neuromodel.settings.description import PositionSource, SpikeSource
 
 LENGTHS = UNITS["m"] | {"meter": 1.0, "metre": 1.0, "centimeters": 1e-2, "millimeters": 1e-3}
 ANGLES = ("radians", "degrees", "rad", "deg")

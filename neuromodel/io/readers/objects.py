@@ -10,7 +10,7 @@ from neuromodel.io.readers.cleaning import assemble, with_kinds
 from neuromodel.io.readers.description import validated
 from neuromodel.io.readers.raw import RawPosition, RawSpikes
 from neuromodel.io.recording import Recording
-from neuromodel.settings.analysis import Context
+from neuromodel.settings.description import Context
 
 
 def from_arrays(

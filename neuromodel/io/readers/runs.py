@@ -15,7 +15,8 @@ from neuromodel.io.runs.run import Run
 from neuromodel.measures.firing import quick_spikes
 from neuromodel.measures.rate_maps import within
 from neuromodel.measures.spans import intersection, runs, total, union
-from neuromodel.settings.analysis import Analysis, Move
+from neuromodel.settings.analysis import Analysis
+from neuromodel.settings.description import Move
 
 SAMPLED = {"place": 3000, "grid": 200, "vector": 300}
 """Cells taken of each kind. Conjunctive cells count among the place cells, as they would for an electrode."""

@@ -11,7 +11,7 @@ from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.files import read_text
 from neuromodel._util.tables import MAX_BYTES
 from neuromodel.io.readers.raw import RawSpikes, check_count, needed, reading
-from neuromodel.settings.analysis import SpikeSource
+from neuromodel.settings.description import SpikeSource
 
 MCLUST_RATE = 10_000
 

@@ -11,7 +11,7 @@ from neuromodel._util import tables
 from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel._util.files import read_text
 from neuromodel.io.readers.raw import MAX_BYTES, RawPosition, needed, reading
-from neuromodel.settings.analysis import PositionSource
+from neuromodel.settings.description import PositionSource
 
 DLC_COLUMNS = ("frame", "x", "y", "likelihood")
 NVT_HEADER = 16_384

@@ -13,7 +13,7 @@ from neuromodel._util.arrays import Floats
 from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel._util.tables import column_name, read_arrays, read_columns
 from neuromodel.io.readers.raw import RawPosition, RawSpikes, extra, reading
-from neuromodel.settings.analysis import PositionSource, SpikeSource
+from neuromodel.settings.description import PositionSource, SpikeSource
 
 
 def table_spikes(path: Path, source: SpikeSource) -> RawSpikes:
