@@ -28,6 +28,7 @@ MAX_UNITS = 100_000
 OTHER_KINDS = (
     "grid",
     "vector",
+    "interneuron",
     "attractor",
     "recall",
     "motor",
@@ -38,7 +39,7 @@ OTHER_KINDS = (
     "choice",
     "policy",
 )
-"""A unit of any other kind may be a place cell. All but the first two come from exported runs."""
+"""A unit of any other kind may be a place cell. All but the first three come from exported runs."""
 
 
 def assemble(
@@ -125,6 +126,7 @@ def clean_spikes(raw: RawSpikes, notes: list[str]) -> Spikes:
         "id": np.arange(len(active)),
         "label": np.array(raw.labels)[active],
         "kind": np.where(np.isin(kinds, OTHER_KINDS), kinds, "place"),
+        "group": np.full(len(active), ""),
     }
     return Spikes(Population("units", "recorded", len(active), cells), times[new], ids)
 

@@ -1,7 +1,7 @@
 """Finds the reader for whatever the user names."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from glob import glob
 from pathlib import Path
@@ -76,6 +76,11 @@ def read_recording(source: str | Path, analysis: Mapping[str, Any] | None = None
         own.update(changes)
     description = validated(Description, {"name": path.resolve().stem} | table)
     return read_described(description, path if path.is_dir() else path.parent)
+
+
+def read_sessions(source: str | Path, analysis: Mapping[str, Any] | None = None) -> Sequence[Recording]:
+    """Every session of a description, or the one session of anything that ``read_recording`` takes."""
+    return [read_recording(source, analysis)]
 
 
 def read_described(description: Description, folder: Path) -> Recording:
