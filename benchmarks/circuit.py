@@ -9,8 +9,7 @@ import neuromodel as nm
 from neuromodel._util.torus import Torus
 from neuromodel.circuit.neurons import Parts
 from neuromodel.circuit.sheets import Sheets
-from neuromodel.engine.compiler import preferences
-from neuromodel.engine.stepping import Engine
+from neuromodel.engine import Engine, wiring
 from neuromodel.experiment.populations import expected_populations
 
 SEED, SETTLING, SECONDS = 200, 0.3, 3.0
@@ -47,7 +46,7 @@ def _circuit(settings: dict) -> tuple[b2.Network, b2.Clock]:
 
 def _sheet(settings: dict) -> tuple[b2.Network, b2.Clock]:
     parts = Parts.create(nm.load_experiment("forage", settings | {"circuit.sheets.side": 32}).circuit, SEED)
-    with preferences("numpy"):
+    with wiring():
         sheets = Sheets(parts, [Torus(0.4)])
     _light(sheets)
     return b2.Network(sheets.objects), parts.clock

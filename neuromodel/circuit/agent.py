@@ -6,10 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 
 from neuromodel._util.arrays import Floats, Ints
-from neuromodel._util.cache import cache_folder
+from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.progress import Progress
 from neuromodel.circuit.calibration import VelocityInput, speed_curves
 from neuromodel.circuit.context import Context
@@ -17,11 +16,8 @@ from neuromodel.circuit.lesions import Lesions
 from neuromodel.circuit.network import Circuit
 from neuromodel.circuit.populations import describe
 from neuromodel.circuit.schedule import Schedule
-from neuromodel.circuit.traces import Trace
 from neuromodel.circuit.weights import Weights
-from neuromodel.engine import compiler
-from neuromodel.engine.internals import array
-from neuromodel.engine.stepping import Engine
+from neuromodel.engine import BuildError, Engine, Samples, array, target, wiring
 from neuromodel.experiment.agent import REPLAYING, Condition, Mode, Senses, memory_names
 from neuromodel.settings.experiment import Experiment
 
@@ -38,19 +34,19 @@ class SpikingAgent:
     def __init__(self, experiment: Experiment, arena_size: Floats) -> None:
         gc.collect()  # Brian2's objects form cycles, so earlier circuits would pile up in a long sweep.
         self.settings, self._controls, self._world = experiment.circuit, experiment.controls, experiment.world
-        objects = experiment.world.object_names
-        with compiler.preferences("numpy"):  # Wiring runs once, and is quicker than compiling it.
+        objects, self._seed = experiment.world.object_names, experiment.seed
+        with wiring():
             self.circuit = Circuit(experiment, arena_size)
         self._members = {members.population.name: members for members in describe(self.circuit, objects)}
         self.populations = tuple(members.population for members in self._members.values())
-        self.backend = f"brian2 {compiler.target()}"
+        self.backend = f"brian2 {target()}"
         self._modules = self.settings.grid.modules
         self._steps = round(self.tick / self.settings.time_step)
         self._met_an_object, self._remote = False, False
         self._schedule = Schedule(self.circuit, experiment)
         self._cleared_at_source = {*experiment.attractor_names, "room", "room_vector"}
         self._lesions = Lesions(self._members, experiment.seed, self.settings.membrane.rest)
-        self._traces: dict[str, Trace] = {}
+        self._traces: dict[str, Samples] = {}
         self._weights = Weights(self.circuit, [self._members[f"{name}_conjunctive"] for name in objects])
         self._context = Context(self.circuit, self._world.rooms)
         self._seen = array(self.circuit.place.sensory, "seen")
@@ -59,12 +55,15 @@ class SpikingAgent:
         self._novel = array(self.circuit.anchors.novelty, "fired")
 
     def prepare(self, progress: Progress) -> None:
-        self.engine = Engine(self.circuit.network, self.circuit.clock, progress)
+        try:
+            self.engine = Engine(self.circuit.network, self.circuit.clock, progress, seed=self._seed)
+        except BuildError as error:
+            if error.name == self.circuit.memory.synapses.post.name:
+                raise NeuromodelError(f"{error} Check 'circuit.memory.rule'.") from error
+            raise
         for members in self._members.values():
             self.engine.watch(members.group)
-        # Of runs that start together, one calibrates and the rest read its result.
-        with FileLock(cache_folder() / "speeds.lock"):
-            curves = speed_curves(self.settings, self.circuit.sheets.tori, progress)
+        curves = speed_curves(self.settings, self.circuit.sheets.tori, progress)
         self._walking = VelocityInput([curve.behaving for curve in curves], self.tick)
         self._imagining = VelocityInput([curve.replaying for curve in curves], self.tick)
 
@@ -151,11 +150,13 @@ class SpikingAgent:
         return spikes
 
     def trace(self, population: str, cells: Ints, steps: int) -> None:
-        self._traces[population] = Trace(self._members[population], cells, steps)
-        self.engine.probe(self._traces[population].sample)
+        members = self._members[population]
+        indices = np.flatnonzero(members.ids >= 0)[cells]
+        self._traces[population] = self.engine.sample(members.group, "v", indices, steps)
 
     def take_traces(self) -> dict[str, tuple[Floats, Floats]]:
-        return {name: trace.take(self.settings.time_step) for name, trace in self._traces.items()}
+        taken = {name: samples.take() for name, samples in self._traces.items()}
+        return {name: (steps * self.settings.time_step, values) for name, (steps, values) in taken.items()}
 
     def memories(self) -> dict[str, Any]:
         found: dict[str, Any] = {}

@@ -3,21 +3,20 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import brian2 as b2
 import numpy as np
 
 from neuromodel._util.arrays import Floats
-from neuromodel._util.cache import cache_folder
+from neuromodel._util.cache import cached_file
 from neuromodel._util.errors import NeuromodelError
-from neuromodel._util.files import writing
 from neuromodel._util.progress import Progress
 from neuromodel._util.torus import Torus
 from neuromodel.circuit import sheets as sheet_model
 from neuromodel.circuit.neurons import Parts
-from neuromodel.engine.compiler import preferences
-from neuromodel.engine.stepping import Engine
+from neuromodel.engine import Engine, wiring
 from neuromodel.settings.circuit import CircuitSettings
 
 # Beyond the last push the response flattens, and then the bump breaks up.
@@ -41,16 +40,16 @@ def speed_curves(settings: CircuitSettings, tori: Sequence[Torus], progress: Pro
     settings = settings.model_copy(update={"sheets": factorised})
     key = settings.model_dump_json(include={"time_step", "theta", "membrane", "sheets"})
     key += Path(sheet_model.__file__).read_text(encoding="utf-8") + repr((PUSHES, HEADINGS, DURATIONS))
+
+    def measure(done: int, path: Path) -> None:
+        progress("Calibrating", done, len(tori))
+        np.save(path, _measure(settings, tori[done]))
+        progress("Calibrating", done + 1, len(tori))
+
     curves = []
     for done, torus in enumerate(tori):
-        path = cache_folder() / "speeds" / f"{hashlib.sha256(f'{key}{torus}'.encode()).hexdigest()[:24]}.npy"
-        if not path.exists():
-            progress("Calibrating", done, len(tori))
-            speeds = _measure(settings, torus)
-            with writing(path, overwrite=True) as draft, draft.open("wb") as file:
-                np.save(file, speeds)
-            progress("Calibrating", done + 1, len(tori))
-        curves.append(SpeedCurve(*np.load(path)))
+        name = f"{hashlib.sha256(f'{key}{torus}'.encode()).hexdigest()[:24]}.npy"
+        curves.append(SpeedCurve(*np.load(cached_file("speeds", name, partial(measure, done)))))
     return curves
 
 
@@ -58,7 +57,7 @@ def _measure(settings: CircuitSettings, torus: Torus) -> Floats:
     headings = np.tile(np.column_stack([np.cos(HEADINGS), np.sin(HEADINGS)]), (len(PUSHES), 1))
     pushes = np.repeat(PUSHES, len(HEADINGS))[:, None] * headings
     parts = Parts.create(settings, seed=0)
-    with preferences("numpy"):
+    with wiring():
         sheets = sheet_model.Sheets(parts, [torus] * len(pushes))
     engine = Engine(b2.Network(sheets.objects), parts.clock)
     steps = round(SAMPLE / settings.time_step)

@@ -14,6 +14,7 @@ from neuromodel.circuit.grid_channels import GridChannels
 from neuromodel.circuit.neurons import Parts, all_pairs, link, rectified
 from neuromodel.circuit.sheets import Sheets
 from neuromodel.circuit.vector_cells import VectorCells, vector_lattice
+from neuromodel.engine import declare_rows
 
 CELLS = f"""
 g_exc = coincidence*grid_on*vector_input + recalling*(cue*grid_on + g_recurrent) : siemens
@@ -109,6 +110,7 @@ class ConjunctiveLayer:
             trace_step=memory.trace_step,
         )
         self.cells.row, self.cells.column = np.divmod(np.arange(len(self.cells)), self.columns)
+        declare_rows(self.cells, self.columns)
         link(self.cells, grid_channels.pool, "row", "grid_input")
         link(self.cells, self.channels, "column", "vector_input", "competition")
         self.objects = [grid_channels.pool, self.channels, pooling, self.cells]

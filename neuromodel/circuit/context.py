@@ -10,7 +10,7 @@ import numpy as np
 
 from neuromodel.circuit import modes
 from neuromodel.circuit.network import Circuit
-from neuromodel.engine.internals import array
+from neuromodel.engine import array
 
 
 class Context:

@@ -6,7 +6,7 @@ import numpy as np
 
 from neuromodel._util.seeds import stream
 from neuromodel.circuit.populations import Members
-from neuromodel.engine.internals import array
+from neuromodel.engine import array
 
 
 class Lesions:

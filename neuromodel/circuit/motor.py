@@ -9,7 +9,7 @@ import numpy as np
 from neuromodel._util.arrays import Floats
 from neuromodel.circuit.neurons import Parts, all_pairs
 from neuromodel.circuit.vector_cells import VectorCells
-from neuromodel.engine.internals import array
+from neuromodel.engine import array
 
 EQUATIONS = """
 g_exc = drive + g_towards : siemens

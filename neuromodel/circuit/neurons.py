@@ -8,7 +8,7 @@ import numpy as np
 
 from neuromodel._util.arrays import Ints
 from neuromodel._util.seeds import stream
-from neuromodel.engine.internals import connect
+from neuromodel.engine import connect
 from neuromodel.settings.circuit import CircuitSettings
 
 MEMBRANE = """

@@ -10,6 +10,7 @@ import numpy as np
 from neuromodel.circuit.grid_channels import GridChannels
 from neuromodel.circuit.neurons import UNIFORM_RANGE, Parts, all_pairs, link, rectified
 from neuromodel.circuit.sheets import Sheets
+from neuromodel.engine import declare_rows
 
 SENSORY = """
 g_exc = sense_drive * seen : siemens
@@ -86,6 +87,7 @@ class PlaceCells:
             reset_range=parts.settings.vector.reset_noise * UNIFORM_RANGE * b2.volt,
         )
         self.cells.row, self.cells.column = np.divmod(np.arange(len(self.cells)), features)
+        declare_rows(self.cells, features)
         link(self.cells, self.channels.pool, "row", "grid_input")
         link(self.cells, self.sensory, "column", "sensory_input")
         self.objects = [self.channels.pool, self.sensory, self.completion, self.cells]

@@ -8,8 +8,7 @@ from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.progress import silent
 from neuromodel.circuit.calibration import VelocityInput, speed_curves
 from neuromodel.circuit.network import Circuit
-from neuromodel.engine import compiler
-from neuromodel.engine.stepping import Engine
+from neuromodel.engine import Engine, wiring
 from neuromodel.policy.spiking.trials import Trial
 from neuromodel.settings.experiment import Experiment
 
@@ -20,7 +19,7 @@ class PolicyRig:
     """The vector sheets, vector cells, policy and motor ring of an experiment that has walls."""
 
     def __init__(self, experiment: Experiment, reach: Floats) -> None:
-        with compiler.preferences("numpy"):
+        with wiring():
             self.circuit = circuit = Circuit(experiment, reach)
         if circuit.route is None:
             raise NeuromodelError("Only a world with walls has the learned policy. Set 'world.walls'.")

@@ -9,7 +9,7 @@ import brian2 as b2
 import numpy as np
 
 from neuromodel.circuit.neurons import Parts, all_pairs, link, rectified
-from neuromodel.engine.internals import array
+from neuromodel.engine import array
 from neuromodel.experiment.populations import RING_SIZE
 
 RINGS = """

@@ -13,7 +13,7 @@ import numpy as np
 
 from neuromodel.circuit.network import Circuit
 from neuromodel.circuit.rooms import Rooms
-from neuromodel.engine.internals import array
+from neuromodel.engine import array
 from neuromodel.experiment.agent import REPLAYING, Condition, Mode
 from neuromodel.settings.experiment import Experiment
 

@@ -16,7 +16,7 @@ from neuromodel._util.torus import Torus, square_lattice, waves
 from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each, total
 from neuromodel.circuit.neurons import Parts, all_pairs, link
-from neuromodel.engine.internals import array
+from neuromodel.engine import array, declare_rows
 
 CELLS = f"""
 g_exc = tonic + tonic_x*direction_x + tonic_y*direction_y : siemens
@@ -143,6 +143,7 @@ class Sheets:
         equations = CELLS + ("g_explicit = 0*nS : siemens" if factorised else EXPLICIT)
         self.cells = parts.cells("sheets", len(tori) * self.size, equations, settings.membrane_time, **shared)
         self.cells.row, self.cells.column = np.divmod(np.arange(len(self.cells)), self.size)
+        declare_rows(self.cells, self.size)
         link(self.cells, tuning, "column", "direction_x", "direction_y", *modes.names("phase", TUNED))
         link(self.cells, self.inputs, "row", "tonic", "tonic_x", "tonic_y", *modes.names("inhibition"))
 

@@ -10,6 +10,7 @@ from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each, total
 from neuromodel.circuit.neurons import UNIFORM_RANGE, Parts, link, rectified
 from neuromodel.circuit.sheets import Sheets
+from neuromodel.engine import declare_rows
 
 EQUATIONS = f"""
 dendrite = gain*({total("readout@*phase@")}*(1.0/3) - feedforward*readout0) - feedback*population : siemens
@@ -48,6 +49,7 @@ class VectorCells:
         )
         self.cells.row_sheet = np.repeat(np.arange(len(sheets.tori))[-objects:], self.size)
         self.cells.column = np.tile(np.arange(self.size), objects)
+        declare_rows(self.cells, self.size)
         tuning = parts.pool("vector_tuning", self.size, each("phase@ : 1 (constant)", TUNED))
         modes.assign(tuning, "phase", waves(sheets.tori[-1].phases(self.vectors)))
         link(self.cells, tuning, "column", *modes.names("phase", TUNED))

@@ -8,7 +8,7 @@ import numpy as np
 from neuromodel.circuit import modes
 from neuromodel.circuit.network import Circuit
 from neuromodel.circuit.populations import Members
-from neuromodel.engine.internals import array
+from neuromodel.engine import array
 
 
 class Weights:

@@ -10,3 +10,20 @@ import brian2  # noqa: E402, F401
 
 sys.excepthook = _excepthook
 logging.captureWarnings(False)
+
+from neuromodel.engine.compiler import BuildError, target, wiring  # noqa: E402
+from neuromodel.engine.internals import array, connect  # noqa: E402
+from neuromodel.engine.rows import declare_rows  # noqa: E402
+from neuromodel.engine.stepping import Backend, Engine, Samples  # noqa: E402
+
+__all__ = [
+    "Backend",
+    "BuildError",
+    "Engine",
+    "Samples",
+    "array",
+    "connect",
+    "declare_rows",
+    "target",
+    "wiring",
+]

@@ -4,7 +4,7 @@ import platform
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 
 import brian2 as b2
@@ -46,8 +46,21 @@ def preferences(target: str) -> Iterator[None]:
         b2.prefs.update(theirs)
 
 
+def wiring() -> AbstractContextManager[None]:
+    """Build a network within this. Its set-up code runs once, which is quicker than compiling it."""
+    return preferences("numpy")
+
+
+class BuildError(NeuromodelError):
+    """Brian2 refused the equations or code of the object called ``name``."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
+
+
 @cache
-def target() -> str:
+def target(backend: str = "engine") -> str:
     """``"cython"`` where there is a C++ compiler, or else ``"numpy"``."""
     with preferences("cython"), suppress(NeuromodelError):
         runtime()
@@ -71,8 +84,7 @@ def compile_network(network: b2.Network, progress: Progress) -> None:
                 if not (target() == "cython" and _generate_kernel(obj)):
                     obj.before_run({})
             except (KeyError, SyntaxError, ValueError, TypeError, b2.DimensionMismatchError) as error:
-                hint = " Check 'circuit.memory.rule'." * (obj.name == "memory_post")
-                raise NeuromodelError(f"Brian2 cannot build '{obj.name}': {error}{hint}") from error
+                raise BuildError(f"Brian2 cannot build '{obj.name}': {error}", obj.name) from error
             obj._network = network.id  # As Network.run does, or Brian2 warns that the object went unused.
         compile_kernels([code for obj in objects for code in obj.code_objects if isinstance(code, Kernel)])
     progress("Compiling", len(objects) + 1, len(objects) + 1)

@@ -6,7 +6,7 @@ while it runs. This loop runs the same objects in the same order.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
-from typing import Any
+from typing import Any, Literal
 
 import brian2 as b2
 import numpy as np
@@ -19,9 +19,39 @@ from neuromodel.engine.compiler import compile_network
 from neuromodel.engine.internals import array
 from neuromodel.engine.kernels import Kernel, in_turn
 
+Backend = Literal["engine", "brian2"]
+
+
+class Samples:
+    """One variable of chosen cells, held only until it is taken."""
+
+    def __init__(self, values: Any, cells: Ints, every: int) -> None:
+        self._values, self._cells, self._every = values, cells, every
+        self._samples: dict[int, Any] = {}
+
+    def __call__(self, step: int) -> None:
+        if step % self._every == 0:
+            self._samples[step] = self._values[self._cells]
+
+    def take(self) -> tuple[Ints, Any]:
+        """The steps since the last call, and a row of values for each."""
+        samples, self._samples = self._samples, {}
+        values = np.array(list(samples.values()), self._values.dtype)
+        return np.array(list(samples), int), values.reshape(-1, len(self._cells))
+
 
 class Engine:
-    def __init__(self, network: b2.Network, clock: b2.Clock, progress: Progress = silent) -> None:
+    def __init__(
+        self,
+        network: b2.Network,
+        clock: b2.Clock,
+        progress: Progress = silent,
+        *,
+        seed: int = 0,
+        backend: Backend = "engine",
+    ) -> None:
+        if backend != "engine":
+            raise NotImplementedError(backend)
         compile_network(network, progress)
         self.network, self.clock = network, clock
         # One entry of a memoryview is far cheaper to read and write than one of an array.
@@ -43,9 +73,10 @@ class Engine:
             if not group.active:
                 space[-1] = 0  # Or a sleeping group would repeat its last spikes at every step.
 
-    def probe(self, sample: Callable[[int], None]) -> None:
-        """Call ``sample`` with the number of each step, before that step."""
-        self._probes.append(sample)
+    def sample(self, group: b2.NeuronGroup, variable: str, cells: Ints, every: int = 1) -> Samples:
+        """Collect a variable of these cells, before each step whose number is a multiple of ``every``."""
+        self._probes.append(samples := Samples(array(group, variable), cells, every))
+        return samples
 
     def watch(self, group: b2.NeuronGroup) -> None:
         """Collect a group's spikes until they are taken."""

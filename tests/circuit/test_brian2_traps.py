@@ -16,9 +16,9 @@ from packaging.requirements import Requirement
 import neuromodel as nm
 from neuromodel._util.progress import silent
 from neuromodel.circuit.neurons import Parts
+from neuromodel.engine import Engine
 from neuromodel.engine.compiler import preferences
 from neuromodel.engine.extensions import modules_for
-from neuromodel.engine.stepping import Engine
 
 # The rat path starts beside this goal, so every population is active at once.
 BRIEF = {

@@ -6,8 +6,7 @@ import neuromodel as nm
 from neuromodel.circuit.neurons import Parts
 from neuromodel.circuit.policy import response
 from neuromodel.circuit.policy_rig import PolicyRig
-from neuromodel.engine.compiler import preferences
-from neuromodel.engine.stepping import Engine
+from neuromodel.engine import Engine, wiring
 from neuromodel.policy.spiking.network import MEMBRANE_TIME, UNIT_RATE, activity, forward, shipped_weights
 from neuromodel.policy.spiking.trials import Trial
 from neuromodel.world.course import unit
@@ -46,7 +45,7 @@ def firing(rig, vectors):
 def test_the_rate_model_has_the_cells_rate_curve(changes):
     parts = Parts.create(nm.load_experiment("forage", changes).circuit, seed=0)
     drives = np.array([-0.2, 0.1, 0.3, 0.6, 1, 2])
-    with preferences("numpy"):
+    with wiring():
         cells = parts.cells("lone", len(drives), "g_exc : siemens\ng_inh = 0*nS : siemens", MEMBRANE_TIME)
     rheobase, gain = response(parts.settings.membrane)
     cells.g_exc = (rheobase + gain * drives) * parts.g_leak

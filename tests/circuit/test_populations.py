@@ -8,8 +8,7 @@ from neuromodel._util.torus import Torus
 from neuromodel.circuit.calibration import PUSHES, VelocityInput
 from neuromodel.circuit.neurons import Parts
 from neuromodel.circuit.sheets import Sheets
-from neuromodel.engine.compiler import preferences
-from neuromodel.engine.stepping import Engine
+from neuromodel.engine import Engine, wiring
 from neuromodel.measures.co_replay import decode_replays
 from neuromodel.measures.decoding import decode_vector
 from neuromodel.measures.probes import score_probes
@@ -23,7 +22,7 @@ def circuit_settings(**changes):
 
 def test_a_cell_fires_at_the_analytic_rate():
     parts = Parts.create(circuit_settings(time_step=0.0001, membrane__reset_noise=0), seed=0)
-    with preferences("numpy"):
+    with wiring():
         cells = parts.cells("lone", 5, "g_exc = g_leak : siemens\ng_inh = 0.5*g_leak : siemens", 0.02)
     engine = Engine(b2.Network(cells), parts.clock)
     engine.watch(cells)
@@ -37,7 +36,7 @@ def test_factorised_and_explicit_synapses_give_the_same_spikes():
     trains = []
     for synapses in ("factorised", "explicit"):
         parts = Parts.create(circuit_settings(sheets__synapses=synapses, sheets__side=12), seed=1)
-        with preferences("numpy"):
+        with wiring():
             sheets = Sheets(parts, [Torus(0.4), Torus(1.0, 0.3)])
         engine = Engine(b2.Network(sheets.objects), parts.clock)
         engine.watch(sheets.cells)

@@ -11,7 +11,7 @@
     cdef size_t _row, _column, _first, _strip, _start, _stop, _columns = N, _rows = 1, _strips = 1
     {% set _width = 384 %}
     {% set _prefix = '_array_' ~ owner.name ~ '_' %}
-    {% set _gridded = _prefix ~ 'column[_idx]' in vector_code %}
+    {% set _gridded = owner._neuromodel_columns is defined and _prefix ~ 'column[_idx]' in vector_code %}
     {% if _gridded %}
     _columns = {{_prefix}}column[N - 1] + 1
     _rows = N // _columns
