@@ -1,0 +1,1 @@
+"""Ripples, theta and sleep, from the local field potential. Without one, theta is taken from the spikes."""

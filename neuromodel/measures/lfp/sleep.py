@@ -1,0 +1,57 @@
+"""Wake, non-REM and REM sleep, from stillness and the LFP."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from neuromodel._util.arrays import Floats
+from neuromodel._util.spans import difference, intersection, runs, union, within
+from neuromodel.io.recording import Recording
+from neuromodel.measures.lfp.filters import stretches
+from neuromodel.measures.lfp.gate import DELTA, ThetaGate, power
+
+TWITCH, LEAST_STILL = 2.0, 40.0
+"""An animal may sleep once it keeps still for the second of these, in seconds, bar moves under the first."""
+WINDOW = 10.0
+"""Seconds over which delta is averaged, and the least duration of a state."""
+SLOW_WAVES = 2.0
+"""In non-REM sleep, delta has this many times the power that it has in theta."""
+TRANSITION = 30.0
+"""REM begins within this many seconds of non-REM sleep. Other theta is waking."""
+
+
+def sleep_states(recording: Recording, still: Floats, gate: ThetaGate) -> Mapping[str, Floats]:
+    """The intervals of "wake", "nrem" and "rem": the lab's own if there are any, and otherwise scored.
+
+    Non-REM sleep is long stillness with strong delta and no theta. REM is theta in that stillness, soon after
+    non-REM sleep. Nothing is scored without an LFP that shows theta, and nothing in its gaps.
+
+    Parameters
+    ----------
+    recording
+        Its ``states`` are returned as they are, if it has any.
+    still
+        The intervals in which the animal does not move.
+    gate
+        The stretches of theta.
+    """
+    if recording.states or gate.theta is None or gate.source != "lfp" or not len(gate.spans):
+        return recording.states
+    signal = gate.theta.signal
+    quiet = intersection(_lasting(_bridged(still, TWITCH), LEAST_STILL), stretches(signal))
+    delta = power(signal, DELTA, WINDOW)
+    strong = delta > SLOW_WAVES * np.median(delta[within(signal.times, gate.spans)])
+    theta = _lasting(_bridged(gate.spans, TWITCH), WINDOW)
+    nrem = _lasting(difference(intersection(quiet, signal.start + runs(strong) / signal.rate), theta), WINDOW)
+    rem = _lasting(intersection(theta, quiet), WINDOW)
+    rem = rem[within(rem[:, 0], union(nrem + np.array([0, TRANSITION])))]
+    return {"wake": difference(stretches(signal), np.vstack([nrem, rem])), "nrem": nrem, "rem": rem}
+
+
+def _bridged(spans: Floats, gap: float) -> Floats:
+    margin = np.array([-gap, gap]) / 2
+    return union(spans + margin) - margin
+
+
+def _lasting(spans: Floats, least: float) -> Floats:
+    return spans[np.diff(spans)[:, 0] >= least]
