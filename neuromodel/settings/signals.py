@@ -13,7 +13,8 @@ def _ascending(band: tuple[float, float]) -> tuple[float, float]:
     return band
 
 
-_Fast, _Slow = Annotated[float, Field(ge=50, le=400)], Annotated[float, Field(ge=4.5, le=14)]
+_Fast = Annotated[float, Field(ge=50, le=400)]
+_Slow = Annotated[float, Field(ge=4.5, le=14)]
 
 
 class RippleSettings(Section):

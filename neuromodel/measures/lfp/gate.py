@@ -18,7 +18,7 @@ LFP_WINDOW, DELTA_WINDOW, SPIKE_WINDOW = 0.25, 2.0, 3.0
 LEAST_AMPLITUDE = 0.4
 """The share of its median in running that the LFP's theta must reach."""
 HALF_WIDTH = 1.5
-"""The rhythm of spikes is measured within this many Hz of its peak, and set against as wide bands beside it."""
+"""The rhythm of spikes is measured within this many Hz of its peak, against as wide bands beside it."""
 LAPSE = 0.5
 """Stretches of theta less than this many seconds apart are joined."""
 
@@ -33,7 +33,7 @@ class ThetaGate:
 
     @property
     def source(self) -> str:
-        """ "lfp", "spikes", or "none" if neither has a theta rhythm."""
+        """Where the rhythm was found: "lfp", "spikes" or "none"."""
         return self.theta.source if self.theta else "none"
 
 
@@ -69,7 +69,7 @@ def theta_gate(
         high, how = _above_delta(theta, running, settings.ratio), "the LFP's theta-to-delta ratio"
     else:
         high, how = _rhythmic(theta, settings.spike_ratio), "the rhythm of the spikes, which misses some"
-    spans = signal.start + runs(high) / signal.rate
+    spans: Floats = signal.start + runs(high) / signal.rate
     spans = spans[np.diff(spans)[:, 0] >= settings.shortest]
     spans = intersection(union(spans + np.array([-LAPSE, LAPSE]) / 2), stretches(signal))
     shares = [total(intersection(spans, part)) / max(total(part), 1e-9) for part in (running, still)]

@@ -61,8 +61,8 @@ def ripple_fault(lfp: Lfp, settings: RippleSettings) -> str | None:
     low, high = settings.band
     if lfp.rate < OVERSAMPLING * high:
         return (
-            f"The LFP has {lfp.rate:g} samples a second, too few for ripples of {low:g} to {high:g} Hz, which "
-            f"need {OVERSAMPLING * high:g}. It is used for theta only."
+            f"The LFP has {lfp.rate:g} samples a second, too few for ripples of {low:g} to {high:g} Hz, "
+            f"which need {OVERSAMPLING * high:g}. It is used for theta only."
         )
     if not np.ptp(lfp.samples, axis=0).any():
         return "The LFP is flat, so no ripples can be found in it. Choose another channel."
@@ -121,7 +121,7 @@ def _scores(lfp: Lfp, searched: Floats, settings: RippleSettings) -> tuple[Float
     stride = max(1, int(lfp.rate / TRACE_RATE))
     trace = blockwise(lfp, amplitude)[::stride]
     times = lfp.start + np.arange(len(trace)) * (stride / lfp.rate)
-    # A stretch that a recording system filled with one value has no amplitude, and would pull the median down.
+    # A stretch that was filled with one value has no amplitude, and would pull the median down.
     baseline = trace[within(times, searched) & (trace > 1e-4 * trace.mean())]
     if total(searched) < 1 or not len(baseline):
         return times, np.full(len(trace), -1.0)
@@ -148,6 +148,6 @@ def _spectrum(lfp: Lfp, peak: float, settings: RippleSettings) -> tuple[float, f
     samples, size = lfp.between(peak - CORE, peak + CORE).samples.astype(float), round(lfp.rate)
     tapered = (samples - samples.mean(axis=0)) * np.hanning(len(samples))[:, None]
     power = np.square(np.abs(np.fft.rfft(tapered, size, axis=0))).sum(axis=1)  # About 1 Hz apart.
-    low, high = (round(edge) for edge in settings.band)
+    low, high = round(settings.band[0]), round(settings.band[1])
     top = low + power[low : high + 1].argmax()
     return top * lfp.rate / size, power[top] / power[high : 2 * high].mean()
