@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import neuromodel as nm
+from neuromodel._util.spans import total
 from neuromodel.measures.escapes import departure, home_errors, is_escape
-from neuromodel.measures.spans import total
-from neuromodel.report import behaviour, maps, moved
+from neuromodel.plots import moved, walks
+from neuromodel.plots.views import views
+from neuromodel.report.run import _sampled
 from neuromodel.report.summary import as_text, outcome, summarise
-from neuromodel.report.views import views
 
 HOME = {"kind": "follow", "through": ["goal"]}
 REPLAY = {"kind": "replay", "count": 2}
@@ -49,7 +50,7 @@ def test_walls_stand_only_once_they_are_added(own):
     before, after = views(run)
     assert (before.title, after.title) == ("Before wall1 was added", "After wall1 was added")
     assert (before.layout.arena.walls.tolist(), after.layout.arena.walls.tolist()) == ([], [wall])
-    assert len(list(behaviour.walks([before, after]))) == 3  # The first walk, and each end's replays.
+    assert len(list(walks.walks([before, after]))) == 3  # The first walk, and each end's replays.
     assert not list(moved.moves([before, after]))
     assert "Dashes are the shortest ways" in text_of(run)
 
@@ -97,7 +98,7 @@ def test_rate_maps_do_not_run_on_through_a_move(own):
     before, after = views(run)
     assert len(run.epochs("explore")) == 1
     assert before.explored[-1, 1] == after.explored[0, 0] == after.start
-    found = {name: own for name, own, _ in maps.sampled(after)}
+    found = {name: own for name, own, _ in _sampled(after)}
     assert {"grid_0", "place"} <= set(found)
     for own_maps in found.values():
         assert own_maps.occupancy.sum() == pytest.approx(total(after.explored))

@@ -5,12 +5,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from neuromodel._util.arrays import Floats
+from neuromodel._util.spans import intersection, within
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.escapes import WINDOW, departure, home_errors
-from neuromodel.measures.rate_maps import within
-from neuromodel.measures.spans import intersection
-from neuromodel.report.drawing import FAILED, GRID, REPLAY, VECTOR, WALKED, WIDTH, shape
-from neuromodel.report.views import View, recorded
+from neuromodel.plots.spikes import shade
+from neuromodel.plots.style import FAILED, GRID, REPLAY, VECTOR, WALKED, WIDTH, shape
+from neuromodel.plots.views import View, recorded
 
 MAX_POINTS = 2000
 
@@ -38,12 +38,8 @@ def _errors(axes: Axes, run: Run, left: float, walking: Floats) -> None:
     # In and around a replay, the vector cells stand for the imagined position.
     clear = within(times - WINDOW / 2, walking) & within(times + WINDOW / 2, walking)
     errors = np.where(clear, home_errors(run, times), np.nan)
-    replays = intersection(run.replays(), [left, start])
-    bands = [(first, last - first) for first, last in replays]
-    whole_height = axes.get_xaxis_transform()
-    if bands:
-        axes.broken_barh(bands, (0, 1), transform=whole_height, facecolor=REPLAY, alpha=0.35, label="replay")
-    axes.axvspan(start, stop, facecolor=GRID, alpha=0.2, label="escape")
+    shade(axes, intersection(run.replays(), [left, start]), REPLAY, 0.35, "replay")
+    shade(axes, walking[-1:], GRID, label="escape")
     axes.plot(times, 100 * errors, color=VECTOR, linewidth=1.2)
     axes.set(xlim=(left, stop), xlabel="time (s)", ylabel="error (cm)")
     axes.set_ylim(0, max(10, 1.05 * np.nanmax(100 * errors, initial=0)))

@@ -10,25 +10,28 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from neuromodel._util.arrays import Floats, Ints
+from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.torus import Torus, waves
 from neuromodel.io.recording import Spikes
-from neuromodel.measures.co_replay import STEP, WINDOW, ReplayPaths
+from neuromodel.io.runs.run import Run
+from neuromodel.measures.co_replay import STEP, WINDOW, decode_replays
 from neuromodel.measures.decoding import torus_of, window_sums
-from neuromodel.report.drawing import CONJUNCTIVE, GRID, PLACE, VECTOR, WIDTH, extent, shape
-from neuromodel.report.views import View, recorded, spoken
+from neuromodel.plots.figures import Drawn, Target, axes_for, drawn
+from neuromodel.plots.style import KINDS, SHADE, WIDTH, extent, shape, spoken
+from neuromodel.plots.views import View, recorded, view_at, views
 from neuromodel.world.scenery import grid_shift
 
 BEFORE, AFTER = 0.06, 0.1
 FRAME = 0.01
 MAX_FRAMES = 60
 PIXELS = 48
-COLOURS = {"grid": GRID, "vector": VECTOR, "conjunctive": CONJUNCTIVE, "place": PLACE}
 
 
 def taking_part(view: View, name: str, event: Floats) -> list[Spikes]:
     """The cells that fired about the event, for each recorded population. Place cells must fire within it."""
     run, (start, stop), found = view.run, event, []
-    for population in (*run.names("grid"), f"{name}_vector", f"{name}_conjunctive", "place"):
+    own = [f"{name}_vector", f"{name}_conjunctive"] * (name in view.objects)
+    for population in (*run.names("grid"), *own, "place"):
         if recorded(run, population):
             spikes = run.spikes(population, start - BEFORE - WINDOW, stop + AFTER + WINDOW)
             if population != "place" or len(spikes.between(start, stop).times):
@@ -39,40 +42,87 @@ def taking_part(view: View, name: str, event: Floats) -> list[Spikes]:
 def raster_row(
     axes: Axes, event: Floats, times: Floats, heights: Floats | Ints, label: str, colour: str
 ) -> None:
-    axes.axvspan(0, 1000 * (event[1] - event[0]), color="#f1f2f4")
+    axes.axvspan(0, 1000 * (event[1] - event[0]), color=SHADE)
     axes.plot(1000 * (times - event[0]), heights, "|", color=colour, markersize=1.8)
     axes.set_ylabel(label)
 
 
-def raster(
-    view: View, name: str, event: Floats, parts: Sequence[Spikes], paths: ReplayPaths | None
-) -> Figure:
-    """A row for each kind of cell. The last grid module stands for them all."""
-    rows = {spikes.population.kind: spikes for spikes in parts}
-    figure = Figure((WIDTH, 5.2))
-    axes = figure.subplot_mosaic([[kind, "path"] for kind in rows], width_ratios=[1.6, 1])
-    (start, stop), imagined = event, view.run.imagined
-    commanded = imagined.at(np.arange(start, stop, STEP))
-    for kind, spikes in rows.items():
-        # The order comes from each cell's tuning and the commanded path, not from the spikes that it
-        # displays.
+def replay(run: Run, number: int | None = None, *, ax: Target = None) -> Drawn:
+    """Draw one of a run's replays: a raster for each kind of cell, and the path decoded from each.
+
+    Cells are ordered by when the imagined path passes their field. That comes from their tuning, and not from
+    the spikes on show. For an event that was found in a recording, use ``event``.
+
+    Parameters
+    ----------
+    run
+        A run with a replay.
+    number
+        The replay's row in ``run.epochs("replay")``. By default, a typical one: that of median length.
+    ax
+        One Axes, whose space the panels share, or one for each raster and then one for the path. By default,
+        a new figure.
+    """
+    name, event = typical(run) if number is None else _numbered(run, number)
+    view = view_at(views(run), event[0])
+    # The last grid module stands for them all.
+    rows = list({spikes.population.kind: spikes for spikes in taking_part(view, name, event)}.values())
+    mosaic = [[row, len(rows)] for row in range(len(rows))] or [[0]]
+    size = (11, 4.6) if rows else (5.5, 4.4)
+    *rasters, plan = every = axes_for(ax, size, mosaic, width_ratios=[1.6, 1][: len(mosaic[0])])
+    start, stop = event
+    commanded = run.imagined.at(np.arange(start, stop, STEP))
+    for spikes, axes in zip(rows, rasters, strict=True):
+        kind = spikes.population.kind
         rank = np.argsort(np.argsort(_tuning(view, name, spikes, commanded).argmax(axis=1), kind="stable"))
         label = f"{kind}\ncells" if kind != "grid" else _title(view, spikes).replace(", ", " cells,\n")
-        raster_row(axes[kind], event, spikes.times, rank[spikes.rows], label.capitalize(), COLOURS[kind])
-        axes[kind].set_xlim(-1000 * BEFORE, 1000 * (stop - start + AFTER))
-        axes[kind].tick_params(labelbottom=False)
-    axes[kind].set_xlabel("time from the start of the imagined motion (ms)")
-    axes[kind].tick_params(labelbottom=True)
-
-    view.draw(axes["path"], view.titled("path decoded from each population" if paths else "imagined path"))
-    axes["path"].plot(
-        *imagined.between(start, stop).positions.T, color="#c9ccd1", linewidth=7, label="commanded"
-    )
+        raster_row(axes, event, spikes.times, rank[spikes.rows], label.capitalize(), KINDS[kind])
+        axes.set_xlim(-1000 * BEFORE, 1000 * (stop - start + AFTER))
+        axes.tick_params(labelbottom=axes is rasters[-1])
+    if rasters:
+        rasters[-1].set_xlabel("time from the start of the imagined motion (ms)")
+    decoded = decodable(run, name) and stop - start >= WINDOW and name in view.objects
+    paths = decode_replays(run, event[None], name) if decoded else None
+    view.draw(plan, view.titled("path decoded from each population" if paths else "imagined path"))
+    plan.plot(*run.imagined.between(start, stop).positions.T, color="#c9ccd1", linewidth=7, label="commanded")
     for kind in ("grid", "vector", "conjunctive") if paths else ():
-        decoded = getattr(paths, kind)
-        axes["path"].plot(*decoded.T, ".-", color=COLOURS[kind], linewidth=1, markersize=4, label=kind)
-    axes["path"].legend(loc="upper left", bbox_to_anchor=(1, 1))
-    return figure
+        plan.plot(*getattr(paths, kind).T, ".-", color=KINDS[kind], linewidth=1, markersize=4, label=kind)
+    plan.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return drawn(every)
+
+
+def long_replays(run: Run) -> dict[str, Floats]:
+    """For each object that has any, the replays that are long enough to decode and in whose room it stood."""
+    found = {}
+    for name in run.world.objects:
+        events = run.replays(name)
+        there = np.isfinite(run.object_position(name, events[:, 0])[:, 0])
+        if len(events := events[there & (np.diff(events)[:, 0] >= 2 * WINDOW)]):
+            found[name] = events
+    return found
+
+
+def typical(run: Run) -> tuple[str, Floats]:
+    """The object and the replay of median length: of the goal, or else of the first with recorded cells."""
+    if not (choices := long_replays(run)):
+        return _numbered(run, 0)
+    name = min(choices, key=lambda name: not recorded(run, f"{name}_vector"))
+    return name, choices[name][
+        np.argsort(np.diff(choices[name])[:, 0], kind="stable")[len(choices[name]) // 2]
+    ]
+
+
+def _numbered(run: Run, number: int) -> tuple[str, Floats]:
+    events = run.epochs("replay")
+    if not -len(events) <= number < len(events):
+        raise NeuromodelError(f"{run.path} has {len(events)} replays, and so no number {number}.")
+    event = events[number]
+    carried = [name for name in run.world.objects if event[0] in run.replays(name)[:, 0]]
+    return min(carried, key=lambda name: np.isnan(run.object_position(name, event[:1])).any()), event
+
+
+def decodable(run: Run, name: str) -> bool:
+    return recorded(run, *run.names("grid")) and recorded(run, f"{name}_vector", f"{name}_conjunctive")
 
 
 def frames(

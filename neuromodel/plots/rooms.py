@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from neuromodel._util.arrays import Floats
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.fields import fields, with_bursts
-from neuromodel.report.drawing import GRID, VECTOR, WIDTH, shape
-from neuromodel.report.replay import raster_row
-from neuromodel.report.views import View
+from neuromodel.plots.imagined import raster_row
+from neuromodel.plots.style import GRID, VECTOR, WIDTH, shape
+from neuromodel.plots.views import View
 
 RINGS = {
     "room": ("Room cells:\nwhich room", GRID),

@@ -7,50 +7,84 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from neuromodel._util.arrays import Bools, Floats
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.io.runs.run import Run
-from neuromodel.measures.probes import ProbeScores
+from neuromodel.measures.escapes import is_escape
+from neuromodel.measures.probes import ProbeScores, score_probes
 from neuromodel.measures.recall import Recalls, recalls
-from neuromodel.report.drawing import FAILED, GRID, VECTOR, WALKED, Panel
-from neuromodel.report.views import View, recorded
+from neuromodel.plots.figures import Drawn, Panel, Target, side_by_side
+from neuromodel.plots.style import FAILED, GRID, VECTOR, WALKED
+from neuromodel.plots.views import View, recorded, views
 from neuromodel.world.ways import shortest_way
 
 ARROW_SCALE = 5
 
 
-def recall_errors(run: Run, epochs: Floats) -> dict[str, Floats]:
-    """For each recorded object, the errors in those epochs in whose room it stood."""
-    found = {}
-    for name in run.world.objects:
-        present = epochs[np.isfinite(run.object_position(name, epochs[:, 0])[:, 0])]
-        if len(present) and recorded(run, f"{name}_vector"):
-            found[name] = recalls(run, present, name).errors
-    return found
+def probes(run: Run, *, ax: Target = None) -> Drawn:
+    """Draw the path of each probe from its start, a dot: blue if it succeeded, and orange if it failed.
+
+    There is a panel for each room, and for each state of a world that changed between probes. Among walls,
+    dashes show the shortest ways.
+
+    Parameters
+    ----------
+    run
+        A run with a probe phase.
+    ax
+        One Axes, whose space the panels share, or one for each panel. By default, a new figure.
+    """
+    scores = score_probes(run)
+    shown = np.ones(len(scores.paths), bool)
+    if not (panels := [panel for view in views(run) for panel in routes(view, scores, shown)]):
+        raise NeuromodelError(f"{run.path} has no probes. Add a 'probe' phase to its experiment.")
+    return side_by_side(panels, run.arena, ax)
 
 
-def arrows(view: View, probes: Floats) -> Iterator[Panel]:
+def recall(run: Run, *, ax: Target = None) -> Drawn:
+    """Draw what the agent recalled within 200 ms of being put down, in a survey or at the start of a probe.
+
+    The goal's vectors are arrows, at a fifth of their length. With several objects, dots show where the
+    recalled vectors put each.
+
+    Parameters
+    ----------
+    run
+        A run of the spiking agent, with a probe or a survey.
+    ax
+        One Axes, whose space the panels share, or one for each panel. By default, a new figure.
+    """
+    starts, every = run.epochs("probe")[~is_escape(run)], views(run)
+    if not (panels := [panel for kind in (arrows, placed) for view in every for panel in kind(view, starts)]):
+        raise NeuromodelError(
+            f"{run.path} shows no recall. That needs vector cells, and a survey or a probe."
+        )
+    return side_by_side(panels, run.arena, ax)
+
+
+def arrows(view: View, starts: Floats) -> Iterator[Panel]:
     """The recalled goal vectors of a survey, or else of probes with nothing but the goal to recall."""
     epochs = view.begun(view.run.epochs("survey"))
     if not len(epochs) and len(view.objects) == 1:
-        epochs = view.begun(probes)
+        epochs = view.begun(starts)
     if len(epochs) and "goal" in view.objects and recorded(view.run, "goal_vector"):
         yield partial(_arrows, view, recalls(view.run, epochs), epochs[0, 0])
 
 
-def placed(view: View, probes: Floats) -> Iterator[Panel]:
+def placed(view: View, starts: Floats) -> Iterator[Panel]:
     """Where the recalled vectors put each of several objects. Rooms get this only for a survey."""
     run = view.run
-    epochs = view.begun(probes if run.world.rooms == 1 else probes[:0])
+    epochs = view.begun(starts if run.world.rooms == 1 else starts[:0])
     epochs = epochs if len(epochs) else view.begun(run.epochs("survey"))
     names = [name for name in view.objects if recorded(run, f"{name}_vector")]
     if len(epochs) and names and set(view.objects) != {"goal"}:
         yield partial(_placed, view, {name: recalls(run, epochs, name) for name in names})
 
 
-def paths(view: View, scores: ProbeScores, shown: Bools) -> Iterator[Panel]:
+def routes(view: View, scores: ProbeScores, shown: Bools) -> Iterator[Panel]:
     epochs = view.run.epochs("probe")
     during = shown & (epochs[:, 0] >= view.start) & (epochs[:, 0] < view.stop)
     if during.any():
-        yield partial(_paths, view, scores, during)
+        yield partial(_routes, view, scores, during)
 
 
 def _arrows(view: View, found: Recalls, time: float, axes: Axes) -> None:
@@ -92,7 +126,7 @@ def _placed(view: View, found: dict[str, Recalls], axes: Axes) -> None:
     axes.plot(*starts[~whole].T, "x", color=WALKED, markersize=5)
 
 
-def _paths(view: View, scores: ProbeScores, during: Bools, axes: Axes) -> None:
+def _routes(view: View, scores: ProbeScores, during: Bools, axes: Axes) -> None:
     epochs, arena = view.run.epochs("probe"), view.layout.arena
     begun = during & view.holds(epochs[:, 0])
     title = f"probes: {scores.success[begun].sum()} of {begun.sum()} succeeded"

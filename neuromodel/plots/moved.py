@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from neuromodel._util.arrays import Floats
+from neuromodel._util.spans import within
 from neuromodel.measures.co_replay import CONJUNCTIVE_LAG, WINDOW, grid_position
 from neuromodel.measures.moved_fields import MovedFields
-from neuromodel.measures.rate_maps import within
-from neuromodel.report.drawing import INK, REPLAY, VECTOR, WALKED, WIDTH, shape
-from neuromodel.report.views import View
+from neuromodel.plots.style import INK, REPLAY, VECTOR, WALKED, WIDTH, shape
+from neuromodel.plots.views import View
 
 EXAMPLES = 6
 MARGIN = 2.0
@@ -79,7 +79,7 @@ def examples(move: Move, found: MovedFields) -> Figure | None:
         move.after.draw(replayed, "", ticks=False)
         replayed.plot(*places[owners == row].T, ".", color=REPLAY, markersize=5)
         replayed.plot(*found.after.centres[row], "+", color="black", markersize=9)
-        replayed.set_title(f"{(owners == row).sum()} spikes", fontsize=9)
+        replayed.set_title(f"{(owners == row).sum()} spikes", fontsize="small")
     for axes, label in zip(grid[:, 0], ("Old field", "Spikes in replay", "New field"), strict=True):
         axes.set_ylabel(label)
     return figure

@@ -8,9 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from neuromodel._util.arrays import Bools, Floats
+from neuromodel._util.spans import intersection, total
 from neuromodel.io.runs.run import Run
-from neuromodel.measures.spans import intersection, total
-from neuromodel.report.drawing import CONJUNCTIVE, GRID, INK, REPLAY, WALKED, draw_arena, extent
+from neuromodel.plots.style import CONJUNCTIVE, GOAL, GRID, INK, REPLAY, WALKED, extent, literal
+from neuromodel.world.arena import Arena
 from neuromodel.world.layout import Layout
 
 MAX_POINTS = 60_000
@@ -64,9 +65,9 @@ class View:
     def titled(self, text: str) -> str:
         return f"{self.title}\n{text}" if self.title else text[:1].upper() + text[1:]
 
-    def draw(self, axes: Axes, title: str, ticks: bool = True) -> None:
+    def draw(self, axes: Axes, title: str | None, ticks: bool = True) -> None:
         """The outline, and the walls and objects as they stood."""
-        draw_arena(axes, self.layout.arena, self.layout.positions[self.room, 0], title, ticks)
+        draw_arena(axes, self.layout.arena, self.layout.positions[self.room, :1], title, ticks)
         if self.previous and "goal" in self.previous.objects:
             old, size = self.previous.objects["goal"], 13 if ticks else 8
             axes.plot(*old, "*", markerfacecolor="white", markeredgecolor=WALKED, markersize=size, zorder=8)
@@ -89,10 +90,33 @@ class View:
             )
 
     def draw_rates(self, axes: Axes, rates: Floats, title: str = "") -> None:
-        peak = float(np.nanmax(rates))
-        axes.imshow(rates, origin="lower", extent=extent(self.run.arena), vmin=0, vmax=max(peak, 1))
-        self.draw(axes, "", ticks=False)
-        axes.set_title(f"{title}{peak:.0f} Hz", fontsize=9)
+        draw_rates(axes, self.run.arena, rates, title)
+        self.draw(axes, None, ticks=False)
+
+
+def draw_arena(axes: Axes, arena: Arena, goals: Floats, title: str | None, ticks: bool = True) -> None:
+    left, right, bottom, top = extent(arena)
+    axes.set(
+        xlim=(left, right),
+        ylim=(bottom, top),
+        aspect="equal" if top - bottom > (right - left) / 20 else "auto",
+    )
+    if title is not None:
+        axes.set_title(title)
+    axes.spines[:].set_visible(True)
+    for wall in arena.walls:
+        axes.plot(*wall.T, color="black", linewidth=4 if ticks else 2, solid_capstyle="round", zorder=8)
+    axes.plot(*goals.T, "*", color=GOAL, markeredgecolor="black", markersize=15 if ticks else 9, zorder=9)
+    if ticks:
+        axes.set(xlabel="x (m)", ylabel="y (m)")
+    else:
+        axes.set(xticks=[], yticks=[])
+
+
+def draw_rates(axes: Axes, arena: Arena, rates: Floats, title: str) -> None:
+    peak = float(np.nanmax(rates, initial=0))
+    axes.imshow(rates, origin="lower", extent=extent(arena), vmin=0, vmax=max(peak, 1), interpolation="none")
+    axes.set_title(f"{literal(title)}{peak:.{int(peak < 9.5)}f} Hz", fontsize="small")
 
 
 def views(run: Run) -> list[View]:
@@ -128,10 +152,6 @@ def recorded(run: Run, *names: str) -> bool:
 def colour(name: str) -> str:
     """Of the replays that carry an object."""
     return COLOURS.get(name, REPLAY)
-
-
-def spoken(name: str) -> str:
-    return name.replace("_", " ")
 
 
 def _change(run: Run, room: int, earlier: float, time: float) -> str:

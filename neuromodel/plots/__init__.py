@@ -1,0 +1,10 @@
+"""Figures of runs and recordings. Each function draws with one call, and returns Matplotlib axes."""
+
+from neuromodel.plots.figures import save
+from neuromodel.plots.imagined import replay
+from neuromodel.plots.maps import rate_maps
+from neuromodel.plots.spikes import raster
+from neuromodel.plots.trials import probes, recall
+from neuromodel.plots.walks import paths
+
+__all__ = ["paths", "probes", "raster", "rate_maps", "recall", "replay", "save"]

@@ -1,0 +1,116 @@
+"""Finds the axes that a plot is to draw on, and saves figures."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.gridspec import GridSpec, SubplotSpec
+from numpy.typing import NDArray
+
+from neuromodel._util.errors import NeuromodelError, suggest
+from neuromodel._util.files import writing
+from neuromodel.plots.style import STYLE, WIDTH, shape
+from neuromodel.world.arena import Arena
+
+Drawn: TypeAlias = Axes | NDArray[Any]
+"""One Axes, or an array of them if there are several panels."""
+Target: TypeAlias = Drawn | Sequence[Axes] | None
+Panel: TypeAlias = Callable[[Axes], None]
+
+FORMATS = ("svg", "pdf", "png")
+EDITABLE_TEXT: dict[Any, Any] = {"svg.fonttype": "none", "pdf.fonttype": 42}
+
+
+def one_axes(ax: Target, size: tuple[float, float]) -> Axes:
+    return axes_for(ax, size, [[0]])[0]
+
+
+def axes_for(ax: Target, size: tuple[float, float], mosaic: list[list[int]], **ratios: Any) -> list[Axes]:
+    """An Axes for each panel. ``mosaic`` gives each panel's number in the cells that it covers; -1 is empty.
+
+    With no ``ax`` they fill a new figure of ``size`` inches. They share out the space of a single one.
+    """
+    cells = np.array(mosaic)
+    count = cells.max() + 1
+    if ax is None:
+        from matplotlib import pyplot  # It picks a backend, which reports do without.
+
+        with rc_context(STYLE):
+            return axes_for(pyplot.figure(figsize=size).add_subplot(), size, mosaic, **ratios)
+    given = list(np.ravel(np.array(ax, dtype=object)))
+    if len(given) == count:
+        return given
+    if len(given) != 1:
+        raise NeuromodelError(
+            f"This plot has {count} panels, and 'ax' has {len(given)}. Give one, or {count}."
+        )
+    grid, figure = _slot(given[0]).subgridspec(*cells.shape, **ratios), given[0].figure
+    given[0].remove()
+    spans = (np.nonzero(cells == number) for number in range(count))
+    return [figure.add_subplot(grid[y.min() : y.max() + 1, x.min() : x.max() + 1]) for y, x in spans]
+
+
+def _slot(axes: Axes) -> SubplotSpec:
+    return axes.get_subplotspec() or GridSpec(1, 1, figure_of(axes), *axes.get_position().extents)[0]
+
+
+def in_rows(count: int, most: int) -> list[list[int]]:
+    """A mosaic of even rows, each of at most so many panels."""
+    rows = -(-count // most)
+    columns = -(-count // rows)
+    return [
+        [n if n < count else -1 for n in range(row * columns, (row + 1) * columns)] for row in range(rows)
+    ]
+
+
+def size_of_maps(count: int, arena: Arena) -> tuple[float, float]:
+    rows, columns = np.shape(in_rows(count, 5))
+    width = WIDTH / max(columns, 3)
+    return width * columns, rows * (0.87 * width * shape(arena) + (0.8 if columns <= 3 else 0.55))
+
+
+def side_by_side(panels: Sequence[Panel], arena: Arena, ax: Target) -> Drawn:
+    """Maps of the arena in rows of at most five. Only up to three have room for their ticks."""
+    every = axes_for(ax, size_of_maps(len(panels), arena), in_rows(len(panels), 5))
+    for panel, axes in zip(panels, every, strict=True):
+        panel(axes)
+        if len(panels) > 3:
+            axes.set(xticks=[], yticks=[], xlabel="", ylabel="")
+    return drawn(every)
+
+
+def drawn(every: list[Axes]) -> Drawn:
+    return every[0] if len(every) == 1 else np.array(every)
+
+
+def check_format(name: str) -> None:
+    if name not in FORMATS:
+        raise NeuromodelError(f"A figure cannot be saved as '{name}'. {suggest(name, FORMATS)}")
+
+
+def figure_of(figure: Figure | Drawn) -> Figure:
+    # An Axes may be in a subfigure, and a figure is its own figure.
+    return np.ravel(np.array(figure, dtype=object))[0].figure.figure
+
+
+def save(figure: Figure | Drawn, path: str | Path, *, overwrite: bool = False) -> Path:
+    """Save a figure. In SVG and PDF its text stays text, which a drawing program can edit.
+
+    Parameters
+    ----------
+    figure
+        A Matplotlib figure, or the axes that a plot returned.
+    path
+        The file to write. It ends in ``.svg``, ``.pdf`` or ``.png``.
+    overwrite
+        Whether to replace a file that exists.
+    """
+    path = Path(path)
+    check_format(kind := path.suffix[1:].lower())
+    with writing(path, overwrite) as draft, rc_context(EDITABLE_TEXT):
+        figure_of(figure).savefig(draft, format=kind, dpi=300)
+    return path

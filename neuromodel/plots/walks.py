@@ -1,0 +1,82 @@
+"""Where the agent walked, and what it imagined."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from neuromodel._util.arrays import Floats
+from neuromodel._util.spans import within
+from neuromodel.io.recording import Recording
+from neuromodel.io.runs.run import Run
+from neuromodel.plots.figures import Drawn, Panel, Target, side_by_side
+from neuromodel.plots.style import GRID, INK, WALKED, literal, spoken
+from neuromodel.plots.views import MAX_POINTS, View, colour, draw_arena, views
+
+
+def paths(source: Run | Recording, *, ax: Target = None) -> Drawn:
+    """Draw where the animal went, in black.
+
+    A run's imagined paths are in colour, with a panel for each room or for each object that was replayed.
+    A recording's path is grey outside its task, and its track is blue.
+
+    Parameters
+    ----------
+    source
+        A run or a recording.
+    ax
+        One Axes, whose space the panels share, or one for each panel. By default, a new figure.
+    """
+    panels = list(walks(views(source))) if isinstance(source, Run) else [partial(_tracked, source)]
+    return side_by_side(panels, source.arena, ax)
+
+
+def _tracked(recording: Recording, axes: Axes) -> None:
+    draw_arena(axes, recording.arena, recording.goals, "Tracked path")
+    times, points = recording.tracking.times, recording.tracking.positions
+    stride = 1 + len(times) // MAX_POINTS
+    times, points = times[::stride], points[::stride]
+    # A line must not bridge a gap, however short.
+    joined = np.diff(np.searchsorted(recording.tracked.ravel(), times, side="right"), prepend=-1) == 0
+    for spans, shade in ((recording.tracked, WALKED), (recording.task, INK)):
+        axes.plot(
+            *np.where((within(times, spans) & joined)[:, None], points, np.nan).T, color=shade, linewidth=0.4
+        )
+    for line in [*recording.tracks.values(), *(recording.graph.segments if recording.graph else ())]:
+        axes.plot(*line.T, color=GRID, linewidth=2, alpha=0.8)
+    for name, (x, y) in recording.graph.nodes.items() if recording.graph else ():
+        box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+        axes.text(x, y, literal(name), color=GRID, fontsize="x-small", ha="center", va="center", bbox=box)
+    axes.autoscale()  # What lies outside the arena is the likeliest to be wrong.
+
+
+def walks(every: list[View]) -> Iterator[Panel]:
+    """A panel for each room, or in a single room one for each object that was replayed."""
+    world = every[0].run.world
+    carrying = {name: every[0].run.replays(name) for name in world.objects}
+    for view in every:
+        replays = {name: events for name in carrying if len(events := view.begun(carrying[name]))}
+        if world.rooms == 1 and len(world.objects) > 1 and replays:
+            for name, events in sorted(replays.items(), key=lambda item: item[1][0, 0]):
+                yield partial(_walk, view, {name: events}, f"{_count(len(events))} of {spoken(name)}")
+        elif replays:
+            count = _count(len(view.begun(view.run.epochs("replay"))))
+            yield partial(_walk, view, replays, f"walked path and {count}")
+        elif len(view.explored) or view.start == 0:
+            yield partial(_walk, view, {}, "walked path")
+
+
+def _count(replays: int) -> str:
+    return f"{replays} replay{'s' * (replays != 1)}"
+
+
+def _walk(view: View, replays: Mapping[str, Floats], title: str, axes: Axes) -> None:
+    view.draw(axes, view.titled(title))
+    for name, events in replays.items():
+        lines = [view.run.imagined.between(*event).positions for event in events]
+        axes.add_collection(LineCollection(lines, color=colour(name), linewidth=0.7, alpha=0.6))
+    path = view.path(view.explored)
+    long = np.nansum(np.linalg.norm(np.diff(path, axis=0), axis=1)) > 15 * view.run.arena.size.max()
+    axes.plot(*path.T, color=INK, linewidth=0.5 if long else 1.0)
