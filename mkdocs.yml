@@ -1,7 +1,9 @@
 # The site needs no network: fonts are the reader's own, and docs/theme/hooks.py draws maths and diagrams as it is built.
 site_name: neuromodel
 site_description: A spiking model of how hippocampal replay composes memories for future behaviour
-exclude_docs: /theme/hooks.py
+exclude_docs: |
+  /theme/hooks.py
+  /tables/
 
 nav:
   - Home: index.md
@@ -22,6 +24,7 @@ nav:
       - compare.md
   - Figures:
       - report.md
+      - plots.md
   - The model:
       - model.md
       - policy.md
@@ -76,6 +79,6 @@ markdown_extensions:
   - toc: {permalink: true, toc_depth: 3}
   - pymdownx.arithmatex: {generic: true, tex_inline_wrap: ["", ""], tex_block_wrap: ["", ""]}
   - pymdownx.highlight
-  - pymdownx.snippets: {base_path: [docs, .], check_paths: true}
+  - pymdownx.snippets: {base_path: [.], check_paths: true}
   - pymdownx.superfences:
       custom_fences: [{name: mermaid, class: diagram}]

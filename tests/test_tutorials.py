@@ -1,51 +1,122 @@
-"""Follows each tutorial, block by block, in an empty folder."""
+"""Follows each page of the docs, block by block, in an empty folder.
 
+Blocks marked `python` are run, and in a tutorial those marked `sh` too. One that starts with `# NAME.EXT` is
+saved as that file. A fragment that cannot run by itself is marked `py`.
+"""
+
+import inspect
 import os
 import re
+import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
+import pandas as pd
 import pytest
+from griffe import Docstring, DocstringSectionParameters
+from matplotlib import pyplot
 
 import neuromodel as nm
-from neuromodel.measures.replay.planted import found_among
+from neuromodel.measures.replay.planted import found_among, plant
+from neuromodel.planners import PLANNERS
 
-TUTORIALS = Path(__file__).parents[1] / "docs" / "tutorials"
+DOCS = Path(__file__).parents[1] / "docs"
+EXAMPLES = [
+    page.stem for page in sorted(DOCS.glob("*.md")) if "```python" in page.read_text(encoding="utf-8")
+]
+PUBLIC = re.findall(r"^::: (\S+)", (DOCS / "api.md").read_text(encoding="utf-8"), re.MULTILINE)
+SESSION = """
+spikes.file = "spikes.csv"
+position.file = "position.csv"
+analysis = { shuffles = 100, surrogates = 20 }
+"""
+
+
+def write_session():
+    recording = plant(PLANNERS["momentum"], 10, np.random.default_rng(0), cells=60, duration=150).recording
+    spikes, (x, y) = recording.spikes, recording.tracking.positions.T
+    pd.DataFrame({"unit": spikes.cells, "time": spikes.times}).to_csv("spikes.csv", index=False)
+    pd.DataFrame({"time": recording.tracking.times, "x": x, "y": y}).to_csv("position.csv", index=False)
+    Path("session.toml").write_text(SESSION, encoding="utf-8")
 
 
 @pytest.fixture
-def follow(tmp_path, monkeypatch):
-    """A block that starts with `# NAME.EXT` is saved as that file. Returns the Python blocks' variables."""
+def follow(tmp_path, monkeypatch, request):
+    """Returns the page's variables. A page that only reads `run.h5` or `session.toml` is given one."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
 
     def run(name, shorter=None):
-        text, variables = (TUTORIALS / f"{name}.md").read_text(encoding="utf-8"), {}
-        for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-            if file := re.match(r"# (\w+\.\w+)\n", block):
+        text, variables = (DOCS / f"{name}.md").read_text(encoding="utf-8"), {"__name__": "example"}
+        for language, block in re.findall(r"^```(\w*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+            if file := re.match(r"# ([\w-]+\.\w+)\n", block):
                 Path(file[1]).write_text(block, encoding="utf-8")
-            elif language == "sh":
+            elif language == "sh" and name.startswith("tutorials/"):
                 subprocess.run(["sh", "-ec", block.replace(*shorter) if shorter else block], check=True)
             elif language == "python":
-                exec(block, variables)
-            else:
-                assert language == "text"
+                if 'Run("run.h5")' in block and not Path("run.h5").exists():
+                    shutil.copy(request.getfixturevalue("shortcut_run").path, "run.h5")
+                if '("session.toml"' in block and not Path("session.toml").exists():
+                    write_session()
+                exec(compile(block, f"a block of {name}.md", "exec"), variables)
         return variables
 
-    return run
+    yield run
+    pyplot.close("all")
+
+
+@pytest.mark.parametrize("page", EXAMPLES)
+def test_the_examples_run(follow, page, request):
+    request.applymarker(pytest.mark.xfail(page in ("recordings", "worlds"), reason="They hold fragments"))
+    assert set(follow(page)) > {"__name__", "__builtins__"}
+
+
+def undocumented(function, text):
+    sections = Docstring(inspect.cleandoc(text or "")).parse("numpy", warnings=False)
+    described = {
+        parameter.name.lstrip("*")
+        for section in sections
+        if isinstance(section, DocstringSectionParameters)
+        for parameter in section.value
+        if parameter.description
+    }
+    return (set(inspect.signature(function).parameters) - {"self", "cls"}) ^ described
+
+
+@pytest.mark.xfail(reason="Parameters are still being described")
+@pytest.mark.parametrize("name", PUBLIC)
+def test_the_reference_describes_just_the_parameters_that_there_are(name):
+    public = resolve_name(name)
+    assert public.__doc__
+    faults = {name: undocumented(public, public.__doc__)} if inspect.isfunction(public) else {}
+    for own, member in vars(public).items() if inspect.isclass(public) else ():
+        # Generated constructors are those of results and settings, whose fields are described one by one.
+        if inspect.isfunction(member) and member.__code__.co_filename.endswith(".py"):
+            if own == "__init__":
+                faults[own] = undocumented(member, member.__doc__ or public.__doc__)
+            elif not own.startswith("_"):
+                faults[own] = undocumented(member, member.__doc__)
+    assert {own: names for own, names in faults.items() if names} == {}
+
+
+def test_the_reference_has_every_public_name():
+    names = [f"neuromodel.{name}" for name in nm.__all__ if not inspect.ismodule(getattr(nm, name))]
+    assert {*names, *(f"neuromodel.plots.{name}" for name in nm.plots.__all__)} <= set(PUBLIC)
 
 
 def test_own_recording(follow):
-    found = follow("own-recording")
+    found = follow("tutorials/own-recording")
     replays = found["events"].query("replay")[["start_s", "stop_s"]].to_numpy()
     assert found_among(found["planted"].events, replays) >= 17
     assert "Rat 7, day 2" in Path("comparison/report.html").read_text(encoding="utf-8")
 
 
 def test_many_seeds(follow):
-    found = follow("many-seeds", shorter=("100-119", "100-101 --workers 1"))
+    found = follow("tutorials/many-seeds", shorter=("100-119", "100-101 --workers 1"))
     assert sorted(found["errors"]) == found["results"]["seed"].tolist() == [100, 101]
     assert np.median(list(found["errors"].values())) < 0.1
     assert len(list(Path("study/nwb").iterdir())) == 2
@@ -56,7 +127,7 @@ def test_many_seeds(follow):
 
 
 def test_own_model(follow):
-    found = follow("own-model")
+    found = follow("tutorials/own-model")
     run = found["run"]
     assert found["scores"].success.all()
     assert found["weights"].max() == pytest.approx(0.8)
