@@ -1,11 +1,12 @@
 """A path in time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from neuromodel._util.arrays import Floats
+from neuromodel._util.spans import never
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +15,10 @@ class Trajectory:
 
     times: Floats
     positions: Floats
+    gaps: Floats = field(default_factory=never)
+    """The intervals in which tracking was lost for too long to bridge."""
+    notes: tuple[str, ...] = ()
+    """What was dropped or assumed in reading it."""
 
     def at(self, times: ArrayLike) -> Floats:
         """Positions by linear interpolation; before the start and after the end, the first and the last."""
