@@ -1,15 +1,17 @@
 """What becomes of conjunctive cells' fields when their object moves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from neuromodel._util.arrays import Bools, Floats
+from neuromodel._util.spans import within
 from neuromodel.io.recording import Population, Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.co_replay import CONJUNCTIVE_LAG, WINDOW, grid_position
-from neuromodel.measures.fields import BINS, FIELD_RATE, Fields, bins_of, fields, mean_by_cell, with_bursts
-from neuromodel.measures.rate_maps import rate_maps, within
+from neuromodel.measures.fields import BINS, FIELD_RATE, Fields, bins_of, mean_by_cell, strong_fields, with_bursts
+from neuromodel.measures.populations import as_recording
+from neuromodel.measures.rate_maps import rate_maps
 
 STRETCH = 1.0
 LEAST_WALK = 20.0
@@ -95,11 +97,11 @@ def _memory_fields(run: Run, every: Spikes, spikes: Spikes, epochs: Floats) -> F
     )
     own, found = (
         channel[np.searchsorted(cells["id"], spikes.population.cells["id"])],
-        fields(run, spikes, epochs),
+        strong_fields(as_recording(run, spikes, epochs)),
     )
     cued = pooled.rates[own, *bins_of(pooled, found.centres)] / counts[own]
     distinct = found.rates_at(found.centres) - cued > FIELD_RATE / 2
-    return Fields(found.maps, np.where(distinct[:, None], found.centres, np.nan))
+    return replace(found, centres=np.where(distinct[:, None], found.centres, np.nan))
 
 
 def _quiet_walking(run: Run, name: str) -> Floats:

@@ -6,7 +6,8 @@ import numpy as np
 
 from neuromodel._util.arrays import Floats
 from neuromodel.io.runs.run import Run
-from neuromodel.measures.fields import BINS, bins_of, fields, with_bursts
+from neuromodel.measures.fields import BINS, bins_of, strong_fields, with_bursts
+from neuromodel.measures.populations import as_recording
 from neuromodel.measures.rate_maps import rate_maps
 
 
@@ -30,7 +31,7 @@ def remapping(run: Run, rooms: tuple[int, int] = (0, 1)) -> Remapping:
     explored = run.epochs("explore")
     stretches = [explored[run.room(explored[:, 0]) == room] for room in rooms]
     spikes = with_bursts(run.spikes("place"), *stretches)
-    centres = np.array([fields(run, spikes, epochs).centres for epochs in stretches])
+    centres = np.array([strong_fields(as_recording(run, spikes, epochs)).centres for epochs in stretches])
     both = np.isfinite(centres).all(axis=(0, 2))
     centres, modules = centres[:, both], spikes.population.cells["module"][both]
     every, own, shuffled, dealt = [], [], [], np.random.default_rng(0).permutation(len(modules))

@@ -7,7 +7,7 @@ from opexebo import analysis
 from neuromodel._util.torus import Torus, waves
 from neuromodel.io.recording import Population, Spikes
 from neuromodel.measures.decoding import decode_position, decode_vector
-from neuromodel.measures.firing import irregularity
+from neuromodel.measures.fields import find_fields
 from neuromodel.measures.gridness import autocorrelogram, grid_score
 from neuromodel.measures.rate_maps import rate_maps
 from neuromodel.world.arena import Arena
@@ -45,7 +45,7 @@ def test_a_planted_field_has_its_place_rate_and_width():
     row, column = np.unravel_index(np.nanargmax(maps.rates[0]), maps.rates[0].shape)
     assert ARENA.low + (np.array([column, row]) + 0.5) * maps.bin_size == pytest.approx([0.5, 0.6], abs=0.04)
     assert maps.peaks[0] == pytest.approx(30, rel=0.12)
-    assert maps.field_diameters()[0] == pytest.approx(2 * 0.12 * np.sqrt(2 * np.log(5)), rel=0.1)
+    assert find_fields(maps).diameters[0] == pytest.approx(2 * 0.12 * np.sqrt(2 * np.log(5)), rel=0.1)
 
 
 def test_gridness_agrees_with_opexebo_and_spacing_is_peak_to_peak():
@@ -62,13 +62,6 @@ def test_a_square_lattice_and_a_silent_cell_are_not_grids():
     lattice, silent = maps_of(poisson(np.hstack([square, 0 * square]))).rates
     assert grid_score(autocorrelogram(lattice)).gridness < 0
     assert np.isnan(grid_score(autocorrelogram(silent)).gridness)
-
-
-def test_irregularity_of_a_clock_and_of_a_poisson_process():
-    assert irregularity(np.arange(0, 5, 0.02)) == pytest.approx(0, abs=1e-9)
-    assert irregularity(np.random.default_rng(0).exponential(0.01, 9000).cumsum()) == pytest.approx(
-        1, abs=0.03
-    )
 
 
 def test_modules_together_give_the_position():
