@@ -16,7 +16,7 @@ BURST = 0.006
 LAGS = 0.05
 """The reach of the autocorrelogram, s."""
 FAST, ACTIVE, FLAT = 10.0, 2.0, 0.022
-"""An interneuron fires above the first rate, in Hz, or above the second with a mean lag above the third, in s.
+"""An interneuron fires faster than the first (Hz), or than the second with a mean lag above the third (s).
 The last two were fitted to two tagged interneurons and to the CA1 cells of three rats."""
 
 
@@ -32,8 +32,8 @@ class CellFiring:
     burst_share: Floats
     """The share of its intervals that are short."""
     mean_lag: Floats
-    """The centre of mass of its autocorrelogram up to 50 ms, s. That is 25 ms if it is flat, and less for a cell
-    that bursts."""
+    """The centre of mass of its autocorrelogram up to 50 ms, s. That is 25 ms if it is flat, and less for
+    a cell that bursts."""
 
     @property
     def like_interneuron(self) -> Bools:
@@ -63,7 +63,7 @@ def cell_firing(
     spikes
         The cells, real or simulated.
     spans
-        The intervals to use. By default, all observed time, or the first spike to the last if that is unbounded.
+        The intervals to use. By default, all observed time. With no bounds, the first spike to the last.
     burst
         An interval below this many seconds counts as short.
     longest

@@ -33,7 +33,9 @@ def autocorrelogram(rates: Floats) -> Floats:
     lagged = irfft2(left[[0, 1, 2, 1]] * right[[0, 0, 0, 1]], padded)
     n, sums, squares, products = lagged[:, : full_shape[0], : full_shape[1]]
     spread = n * squares - sums**2
-    defined = (n > MIN_OVERLAP + 0.5) & (np.minimum(spread, spread[::-1, ::-1]) > 1e-9 * spread.max(initial=1e-9))
+    defined = (n > MIN_OVERLAP + 0.5) & (
+        np.minimum(spread, spread[::-1, ::-1]) > 1e-9 * spread.max(initial=1e-9)
+    )
     scale = np.sqrt(np.where(defined, spread * spread[::-1, ::-1], np.inf))
     rows, columns = (round(side * (1 - EXTENT)) for side in rates.shape)
     full = (n * products - sums * sums[::-1, ::-1]) / scale
@@ -48,7 +50,10 @@ def grid_score(correlations: Floats) -> GridScore:
     radius, rings, turned = _geometry(correlations.shape)
     limit = min(correlations.shape) // 2
     inner = radius[correlations < 0.2].min(initial=limit)
-    first, lasts = np.searchsorted(rings, inner, "right"), np.searchsorted(rings, np.arange(inner + 3, limit + 0.5))
+    first, lasts = (
+        np.searchsorted(rings, inner, "right"),
+        np.searchsorted(rings, np.arange(inner + 3, limit + 0.5)),
+    )
     # Pearson's r for every outer radius, from sums that grow outwards.
     values = (turned @ correlations.ravel()).reshape(len(TURNS), -1)[:, first:]
     sums, squares, products = (
@@ -79,7 +84,9 @@ def _geometry(shape: tuple[int, int]) -> tuple[Floats, Floats, sparse.csr_array]
     sources = np.outer(np.exp(1j * TURNS), ordered).ravel()
     places = np.column_stack([sources.imag, sources.real]) + middle
     corners = np.floor(places).astype(int) + np.array([[[0, 0]], [[0, 1]], [[1, 0]], [[1, 1]]])
-    weights = (1 - np.abs(corners - places)).prod(axis=2) * (np.abs(places - middle) <= middle + 1e-9).all(axis=1)
+    weights = (1 - np.abs(corners - places)).prod(axis=2) * (np.abs(places - middle) <= middle + 1e-9).all(
+        axis=1
+    )
     columns = np.ravel_multi_index(tuple(corners.reshape(-1, 2).T), shape, mode="clip")
     entries = weights.ravel(), (np.tile(np.arange(len(places)), 4), columns)
     return radius, np.abs(ordered), sparse.csr_array(entries, (len(places), radius.size))

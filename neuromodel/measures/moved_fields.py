@@ -9,7 +9,15 @@ from neuromodel._util.spans import within
 from neuromodel.io.recording import Population, Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.co_replay import CONJUNCTIVE_LAG, WINDOW, grid_position
-from neuromodel.measures.fields import BINS, FIELD_RATE, Fields, bins_of, mean_by_cell, strong_fields, with_bursts
+from neuromodel.measures.fields import (
+    BINS,
+    FIELD_RATE,
+    Fields,
+    bins_of,
+    mean_by_cell,
+    strong_fields,
+    with_bursts,
+)
 from neuromodel.measures.populations import as_recording
 from neuromodel.measures.rate_maps import rate_maps
 

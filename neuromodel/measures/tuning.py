@@ -39,5 +39,3 @@ def fields(rates: Floats, bin_size: float, least_peak: float, threshold: float =
     kept = large & np.isin(np.arange(count + 1), patches[rates > least_peak])
     kept[0] = False
     return np.asarray((np.cumsum(kept) * kept)[patches])
-
-

@@ -35,7 +35,7 @@ class Locking:
 
 @dataclass(frozen=True, eq=False)
 class Precession:
-    """Each array has a value for each cell, which is NaN with fewer than 30 spikes in passes through fields."""
+    """Each array has a value for each cell, which is NaN with fewer than 30 spikes in whole passes."""
 
     slope: Floats
     """The change of phase from entering a field to leaving it, in radians. Precession makes it negative."""
