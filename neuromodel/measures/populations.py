@@ -26,6 +26,7 @@ class Firing:
     irregularity: float
     """CV2 within fields."""
     field_diameter: float
+    sample: Spikes
     maps: RateMaps
     """Those of the sample."""
 
@@ -68,6 +69,7 @@ def typical_firing(recording: Recording) -> Firing | None:
         _median(maps.peaks),
         _median(cell_firing(sample, task, longest=SAME_FIELD).cv2),
         _median(find_fields(maps).diameters),
+        sample,
         maps,
     )
 
