@@ -1,27 +1,20 @@
+# The project's own results. Each target resumes where it stopped, and fails if a criterion is missed.
+# To write the manual's tables too: make paper OPTIONS="--tables docs/tables"
+STUDY = $(PYTHON) -m neuromodel study $(1) --output results/$(1) $(OPTIONS)
+
+.PHONY: paper paper-spiking validate weights
+
 # The paper's figures, reproduced with the abstract agent. See docs/paper.md.
-
-PAPER := results/paper
-PAPER_FIGURES := fig2 fig3 fig4 fig5b fig5ef fig6 fig7
-PAPER_DRAWING := $(wildcard neuromodel/studies/paper/figures/*.py) $(addprefix neuromodel/studies/paper/,tables.py page.py)
-PAPER_MODEL := $(filter-out $(PAPER_DRAWING),$(wildcard neuromodel/policy/weights/*.npz \
-	$(addprefix neuromodel/,abstract/*.py studies/paper/*.py planners/*.py policy/*.py world/*.py)))
-
-.PHONY: paper paper-spiking weights
-.PRECIOUS: $(PAPER)/%.h5
-
-paper: $(PAPER_FIGURES:%=$(PAPER)/%.csv) | setup
-	$(PYTHON) analysis/paper_page.py
+paper: setup
+	$(call STUDY,paper)
 
 # The same claims in spikes, with the abstract agent beside them. See docs/claims.md.
 paper-spiking: setup
-	$(PYTHON) simulations/claims.py
-	$(PYTHON) analysis/claims.py
+	$(call STUDY,claims)
 
-$(PAPER)/%.h5: simulations/%.py $(PAPER_MODEL) | setup
-	$(PYTHON) $<
-
-$(PAPER)/%.csv: analysis/%.py $(PAPER)/%.h5 $(PAPER_DRAWING) | setup
-	$(PYTHON) $<
+# The circuit's properties. See docs/results.md.
+validate: setup
+	$(call STUDY,circuit)
 
 # Trains every policy again, and replaces the weights that ship in the package.
 weights: setup

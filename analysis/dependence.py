@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from neuromodel.measures.intervals import rate
 from neuromodel.sweep.report import curves
-from neuromodel.sweep.results import interval
 
 KEYS = ["replay.count", "senses.motion_noise", "circuit.conjunctive.vector_side"]
 
@@ -22,5 +22,5 @@ for key in KEYS:
     rows = runs if key == "replay.count" else runs[runs["replay.count"] > 0]
     by_seed = rows.pivot_table("success", "seed", key)
     for value in by_seed:
-        change = interval(by_seed[value].to_numpy() - by_seed.iloc[:, 0].to_numpy())
+        change = rate(by_seed[value] - by_seed.iloc[:, 0], bounds=(-1, 1))
         print(f"| `{key}` | {value} | {by_seed[value].mean():.2f} | {change:+.2f} |")

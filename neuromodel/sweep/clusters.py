@@ -7,16 +7,18 @@ from dataclasses import dataclass
 
 import dask
 import psutil
-from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 
 from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.limits import cores, shared_memory
 
 LOOPBACK = "127.0.0.1"
 NO_DASHBOARD = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
 """Dask serves HTTP even with no dashboard, and by default on every interface."""
 QUIET = {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "500ms"}
 """Dask's watch on itself, which nothing here shows, would take a few percent of every core."""
+KEEP_WORKERS = {"distributed.deploy.lost-worker-timeout": "365 days"}
+"""A worker that dies is restarted. Dask would give it up for good if it were down again 15 s later."""
 WORKER_MEMORY = 1e9
 
 
@@ -30,13 +32,14 @@ class Connection:
 
 
 def default_workers() -> int:
-    return max(1, min(CPU_COUNT, int(psutil.virtual_memory().available / WORKER_MEMORY)))
+    memory = min(psutil.virtual_memory().available, shared_memory()[0])
+    return max(1, min(cores(), int(memory / WORKER_MEMORY)))
 
 
 @contextmanager
 def local(workers: int) -> Iterator[Connection]:
     with (
-        dask.config.set(QUIET),
+        dask.config.set(QUIET | KEEP_WORKERS),
         LocalCluster(
             n_workers=workers,
             threads_per_worker=1,

@@ -1,8 +1,9 @@
 """Hands jobs to Dask, and takes them back as they finish."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
+from pathlib import Path
 from secrets import token_hex
 from time import monotonic, sleep
 from typing import Any
@@ -11,12 +12,10 @@ from distributed import Future, KilledWorker, WorkerPlugin, as_completed
 
 from neuromodel._util.errors import NeuromodelError
 from neuromodel.sweep.clusters import Connection
-from neuromodel.sweep.plan import Job
+from neuromodel.sweep.workers import AnyJob, perform
 
 DIED = "Its worker died every time that it was tried. It may need more memory."
 POLL, TEND_EVERY, PATIENCE = 0.05, 1.0, 20.0
-Performer = Callable[[Job], str | None]
-"""Does a job on a worker, and returns what went wrong, if anything."""
 
 
 class Preload(WorkerPlugin):
@@ -29,28 +28,28 @@ class Preload(WorkerPlugin):
 
 
 def dispatch(
-    cluster: Connection, jobs: Sequence[Job], perform: Performer
-) -> Iterator[tuple[Job, str | None]]:
+    cluster: Connection, jobs: Sequence[AnyJob], folder: Path
+) -> Iterator[tuple[AnyJob, str | None]]:
     """Each job as it ends, with what went wrong if anything."""
-    if any(job.experiment.agent == "spiking" for job in jobs):
+    if any(job.spiking for job in jobs):
         cluster.client.register_plugin(Preload())
     suspects = []
-    for job, fault in _together(cluster, jobs, perform):
+    for job, fault in _together(cluster, jobs, folder):
         if fault == DIED:
             suspects.append(job)
         else:
             yield job, fault
     # Dask blames a death on every job that the worker held. Alone, the innocent ones finish.
     for job in suspects:
-        yield from _together(cluster, [job], perform)
+        yield from _together(cluster, [job], folder)
 
 
 def _together(
-    cluster: Connection, jobs: Sequence[Job], perform: Performer
-) -> Iterator[tuple[Job, str | None]]:
+    cluster: Connection, jobs: Sequence[AnyJob], folder: Path
+) -> Iterator[tuple[AnyJob, str | None]]:
     client, batch = cluster.client, token_hex(8)
     waiting = {f"run-{batch}{number:06}": job for number, job in enumerate(jobs)}
-    completed = as_completed(client.map(perform, jobs, key=list(waiting)), loop=client.loop)
+    completed = as_completed(client.map(perform, jobs, key=list(waiting), folder=folder), loop=client.loop)
     heard, tended = monotonic(), -TEND_EVERY
     while waiting:
         for future in completed.next_batch(block=False):

@@ -13,42 +13,53 @@ from pydantic_core import to_jsonable_python
 from neuromodel._util.errors import NeuromodelError
 from neuromodel.experiment.driver import check_experiment
 from neuromodel.experiment.populations import expected_populations
+from neuromodel.io.exports.formats import export_run
 from neuromodel.io.runs.inputs import file_digest, fingerprint
 from neuromodel.io.runs.selection import recorded_cells
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.loading import NAMED_PATHS, load_experiment, value_of
 from neuromodel.settings.phases import Follow
+from neuromodel.sweep.cache import NWB, cached_run, file_of, run_name
 from neuromodel.sweep.description import Sweep
+from neuromodel.sweep.workers import check_same
 from neuromodel.world.trajectory_files import read_trajectory
-
-STEMS = "seed-*-????????????????"
-"""Matches the name of any job."""
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class RunJob:
     condition: Mapping[str, Any]
     """The value of each setting in the grid, as a number or a text for the table."""
     experiment: Experiment
     fingerprint: str
+    nwb: bool
 
     @property
     def name(self) -> str:
-        return f"seed-{self.experiment.seed}-{self.fingerprint[:16]}"
+        return run_name(self.experiment.seed, self.fingerprint)
 
     @property
     def labels(self) -> dict[str, Any]:
         return {**self.condition, "seed": self.experiment.seed}
 
+    @property
+    def spiking(self) -> bool:
+        return self.experiment.agent == "spiking"
+
+    def perform(self, folder: Path) -> None:
+        check_same(fingerprint(self.experiment), self.fingerprint)
+        run = cached_run(self.experiment, folder)
+        if self.nwb:
+            export_run(run, folder / file_of(self.name, NWB), overwrite=True)
+
     def __str__(self) -> str:
         return _described(self.labels)
 
 
-def plan(sweep: Sweep) -> list[Job]:
+def plan(sweep: Sweep) -> list[RunJob]:
     """Every run. A bad setting anywhere in the grid is refused before any starts."""
     base, digest = load_experiment(sweep.experiment), cache(file_digest)
     readable: set[str] = set()
-    jobs: dict[str, Job] = {}
+    jobs: dict[str, RunJob] = {}
     for values in product(*sweep.grid.values()):
         changes = dict(zip(sweep.grid, values, strict=True))
         try:
@@ -62,7 +73,7 @@ def plan(sweep: Sweep) -> list[Job]:
         condition = {key: _cell(value_of(experiment, key)) for key in changes}
         for seed in sweep.seeds:
             seeded = experiment.model_copy(update={"seed": seed})
-            job = Job(condition, seeded, fingerprint(seeded, digest))
+            job = RunJob(condition, seeded, fingerprint(seeded, digest), sweep.nwb)
             if (twin := jobs.setdefault(job.name, job)) is not job:
                 raise NeuromodelError(f"The grid holds one run twice, as ({twin}) and ({job}). Keep one.")
     return list(jobs.values())

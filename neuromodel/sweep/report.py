@@ -11,10 +11,11 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from neuromodel._util.files import writing
 from neuromodel._util.pages import render
-from neuromodel.report.drawing import CONJUNCTIVE, GOAL, GRID, REPLAY, STYLE, VECTOR, WALKED, data_uri
+from neuromodel.plots.style import CONJUNCTIVE, GOAL, GRID, REPLAY, STYLE, VECTOR, WALKED
+from neuromodel.report.gallery import data_uri
 from neuromodel.sweep.description import Sweep
+from neuromodel.sweep.folder import write_text
 from neuromodel.sweep.plan import shortened
 from neuromodel.sweep.results import MEASURES, OWN_SCORES, SHARES
 
@@ -70,8 +71,7 @@ def write_page(sweep: Sweep, table: pd.DataFrame, summary: pd.DataFrame, path: P
         limits={"panels": MAX_PANELS, "rows": MAX_ROWS},
         shortened=shortened,
     )
-    with writing(path, overwrite=True) as draft:
-        draft.write_text(page, encoding="utf-8")
+    write_text(page, path)
 
 
 def _groups(rows: pd.DataFrame, keys: Sequence[str], named: bool = True) -> list[tuple[str, pd.DataFrame]]:

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from neuromodel._util.arrays import Floats
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.escapes import is_escape
-from neuromodel.measures.intervals import Estimate
+from neuromodel.measures.intervals import mean, rate
 from neuromodel.measures.probes import score_probes
 from neuromodel.measures.recall import Recalls, recalls
 
@@ -59,29 +58,15 @@ def _recall(found: Recalls) -> dict[str, float]:
     return {"recalled": finite.mean(), "recall_error_m": _median(errors[finite])} if len(errors) else {}
 
 
-def interval(values: Floats, share: bool = False) -> Estimate:
-    """The mean over seeds with Student's 95% interval; one seed gives none.
-
-    For a share, the interval counts one more seed at 0 and one at 1, after Agresti and Coull. Otherwise a
-    few seeds that happened to agree would claim certainty.
-    """
-    mean = float(values.mean())
-    if len(values) < 2:
-        return Estimate(mean, np.nan, np.nan)
-    padded = np.append(values, [0, 1]) if share else values
-    half = stdtrit(len(padded) - 1, 0.975) * padded.std(ddof=1) / np.sqrt(len(padded))
-    ends = padded.mean() + np.array([-half, half])
-    low, high = ends.clip(0, 1) if share else ends
-    return Estimate(mean, min(float(low), mean), max(float(high), mean))
-
-
 def summarise(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     rows = []
     for condition, runs in table.groupby(list(keys), sort=False) if keys else [((), table)]:
         for name in MEASURES:
             if len(values := runs[name].dropna().to_numpy(float)):
-                found = interval(values, name in SHARES)
-                rows.append([*condition, name, len(values), found.value, max(found.low, 0), found.high])
+                found = rate(values) if name in SHARES else mean(values)
+                rows.append(
+                    [*condition, name, len(values), found.value, np.maximum(found.low, 0), found.high]
+                )
     return pd.DataFrame(rows, columns=[*keys, "measure", "seeds", "mean", "low", "high"])
 
 

@@ -1,50 +1,40 @@
-"""Every figure, run small, through its file and on to the page."""
+"""Every figure, run small, drawn and judged."""
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 
 from neuromodel._util.errors import NeuromodelError
+from neuromodel.report.gallery import data_uri
 from neuromodel.studies import paper
-from neuromodel.studies.paper import tables
 from neuromodel.studies.paper.figures import FIGURES
+from neuromodel.studies.paper.figures.rows import average, matched, percent
 from neuromodel.studies.paper.homing import Trip
 from neuromodel.studies.paper.homing_maps import heat_map
-from neuromodel.studies.paper.page import publish, write_page
+from neuromodel.studies.rows import pool_all
 from neuromodel.world.text_map import parse_map
 
 SEED = 7
 DOMAINS = ("discrete", "continuous")
 
 
-@pytest.fixture
-def through_file(tmp_path):
-    def run(name, results):
-        paper.save(tmp_path / "results.h5", results, SEED)
-        loaded = paper.load(tmp_path / "results.h5")
-        rows = FIGURES[name].table(loaded)
-        publish(tmp_path / name, FIGURES[name].plot(loaded), rows)
-        assert (tmp_path / f"{name}.png").stat().st_size > 10_000
-        return loaded, [row.measure for row in rows if row.verdict == "MISSED"]
-
-    return run
+def drawn_and_judged(name, results):
+    assert len(data_uri(FIGURES[name].plot(results), dpi=40)) > 5_000
+    return results, [
+        name for name, one in pool_all([list(FIGURES[name].table(results))]).items() if one.met is False
+    ]
 
 
-def test_remapping_is_not_random(through_file):
-    results, missed = through_file("fig2", paper.conjunctive_remapping(SEED, repeats=20))
+def test_remapping_is_not_random():
+    results, missed = drawn_and_judged("fig2", paper.conjunctive_remapping(SEED, repeats=20))
     assert not missed
     assert abs(results["r_shuffled"].mean()) < 0.1
     assert results["active"][:, 2].sum() < 0.7 * results["active_unmoved"][:, 2].sum()
     assert results["peaks"].min(-1).mean() < 0.4 < 0.95 < results["peaks_without_grid"].min()
 
 
-def test_only_compositional_policies_generalise(through_file):
+def test_only_compositional_policies_generalise():
     pytest.importorskip("jax")
-    runs = {
-        domain: paper.unseen_worlds(domain, SEED, worlds) | paper.single_worlds(domain, SEED, worlds=1)
-        for domain, worlds in zip(DOMAINS, (150, 8), strict=True)
-    }
-    results, _ = through_file("fig3", runs)
+    results, _ = drawn_and_judged("fig3", FIGURES["fig3"].simulate(SEED, unseen=(150, 8), single=1))
     for case in ("discrete/unseen/3", "continuous/unseen/2"):
         assert results[f"{case}/compositional"][:, 0].mean() > 0.95
         assert results[f"{case}/location"][:, 0].mean() < 0.3
@@ -52,8 +42,8 @@ def test_only_compositional_policies_generalise(through_file):
     assert min(scores[0, 0] for name, scores in results.items() if "single" in name) > 0.9
 
 
-def test_latent_learning_needs_a_working_memory(through_file):
-    results, missed = through_file("fig4", paper.latent_learning(SEED, worlds=50, steps=2000))
+def test_latent_learning_needs_a_working_memory():
+    results, missed = drawn_and_judged("fig4", paper.latent_learning(SEED, worlds=50, steps=2000))
     assert not missed
     assert np.nanmean(results["no_latent"][:, 0]) < 0.92
     assert np.nanmean(results["no_recall"][:, 0]) < 0.92
@@ -65,16 +55,14 @@ def test_noisy_path_integration_spoils_what_memory_holds():
     )
 
 
-def test_one_replay_visit_suffices_unless_it_is_scrambled(through_file):
-    results, missed = through_file("fig5b", paper.replay_credit(SEED))
+def test_one_replay_visit_suffices_unless_it_is_scrambled():
+    results, missed = drawn_and_judged("fig5b", paper.replay_credit(SEED))
     assert not missed
     assert results["scrambled"][:, 0].mean() < 0.3
 
 
-def test_homing_maps(through_file):
-    results, _ = through_file(
-        "fig5ef", {domain: paper.homing_errors(domain, SEED, trials=8) for domain in DOMAINS}
-    )
+def test_homing_maps():
+    results, _ = drawn_and_judged("fig5ef", FIGURES["fig5ef"].simulate(SEED, trials=8))
     for domain in DOMAINS:
         assert results[f"{domain}/walk/integrator"][:, 0].max() == 0
         assert results[f"{domain}/unconfined/integrator"][0].max() == 0
@@ -93,14 +81,14 @@ def test_walking_memories_give_the_discrete_gain_and_replay_the_continuous():
     assert replay_share("continuous", 50, 20) > 0.4
 
 
-def test_the_seven_optimal_replays_match_the_reference(through_file):
-    results, missed = through_file("fig6", paper.optimal_replays(SEED, worlds=1))
+def test_the_seven_optimal_replays_match_the_reference():
+    results, missed = drawn_and_judged("fig6", paper.optimal_replays(SEED, worlds=1))
     assert not missed
     assert [bool(results[f"c{turn}_barrier/consolidates"]) for turn in (1, 2, 3)] == [False, False, True]
 
 
-def test_one_between_room_replay_gives_the_policy(through_file):
-    results, missed = through_file("fig7", paper.rooms_on_a_loop(SEED, worlds=5))
+def test_one_between_room_replay_gives_the_policy():
+    results, missed = drawn_and_judged("fig7", paper.rooms_on_a_loop(SEED, worlds=5))
     assert not missed
     assert results["replayed"][:, 0, 1].mean() < 0.5
     assert results["scrambled"][:, 1].mean() < 0.9
@@ -115,16 +103,8 @@ def test_experiments_take_a_users_mazes():
         paper.homing_errors("discreet", SEED)
 
 
-def test_checks_can_fail():
-    samples = np.random.default_rng(0).normal(1, 0.5, 400)
-    assert [tables.matched("", samples, mean, 100).verdict for mean in (1.1, 1.3)] == ["met", "MISSED"]
-    assert [tables.mean("", samples, at_least=bound).verdict for bound in (0.9, 1.1)] == ["met", "MISSED"]
-
-
-def test_the_page_needs_every_figure_and_keeps_text_as_text(tmp_path):
-    with pytest.raises(NeuromodelError, match=r"analysis/fig2\.py"):
-        write_page(tmp_path)
-    for name in FIGURES:
-        publish(tmp_path / name, Figure((1, 1)), [tables.mean("<b>x</b>", [0.5, 0.7], at_least=0.9)])
-    page = write_page(tmp_path).read_text(encoding="utf-8")
-    assert page.count("&lt;b&gt;x") == page.count("0 of 1") == len(FIGURES)
+def test_a_reference_can_be_missed():
+    samples = np.random.default_rng(0).normal(0.5, 0.1, 400)
+    rows = [matched(average(str(mean), samples), mean, 100) for mean in (0.52, 0.56)]
+    rows += [matched(percent(str(mean), samples), mean, 100) for mean in (52, 56)]
+    assert [one.met for one in pool_all([rows]).values()] == [True, False, True, False]

@@ -1,13 +1,11 @@
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import neuromodel as nm
 from neuromodel.settings.loading import PRESETS
 from neuromodel.sweep.description import load_sweep
 from neuromodel.sweep.plan import plan
-from neuromodel.sweep.results import interval
 
 HEAD = 'experiment = "shortcut"\nseeds = 2\n'
 
@@ -102,12 +100,3 @@ def test_a_run_is_known_by_the_contents_of_its_inputs(jobs, tmp_path):
 @pytest.mark.parametrize(("name", "runs"), [("dependence", 144), ("slurm-sweep", 400)])
 def test_the_examples_are_valid(name, runs):
     assert len(plan(load_sweep(Path(__file__).parents[2] / "data" / f"{name}.toml"))) == runs
-
-
-@pytest.mark.parametrize("seeds", [4, 8, 30])
-@pytest.mark.parametrize(("chance", "spread"), [(0.5, 2), (0.9, 0.3), (0.9, 50), (0.03, 1)])
-def test_intervals_cover_the_true_share_though_a_seeds_probes_agree(seeds, chance, spread):
-    rng = np.random.default_rng(0)
-    shares = rng.binomial(10, rng.beta(spread * chance, spread * (1 - chance), (400, seeds))) / 10
-    found = [interval(row, share=True) for row in shares]
-    assert np.mean([estimate.low <= chance <= estimate.high for estimate in found]) >= 0.94

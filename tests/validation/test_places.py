@@ -1,27 +1,17 @@
 """One-seed versions of the claims about homing, moved objects, rooms and place cells."""
 
 import numpy as np
-import pytest
 
 import neuromodel as nm
 from neuromodel.measures.moved_fields import moved_fields
 from neuromodel.measures.recall import recalls
-from neuromodel.studies.claims import measures
-from neuromodel.studies.claims.protocols import Claims
+from neuromodel.studies.claims.cells import cell_loss, large
 
 
-@pytest.fixture
-def seeds(tmp_path):
-    return [Claims(tmp_path, 20, {"agent": "spiking"})]
-
-
-def values(measure, seeds):
-    return [one.row.estimate.value for one in measure(seeds)]
-
-
-def test_replay_from_home_cuts_the_error_of_an_escape(seeds):
+def test_replay_from_home_cuts_the_error_of_an_escape(simulate):
     replayed, integrated = (
-        nm.score_probes(seeds[0][name]).error[0] for name in ("homing", "homing-plasticity")
+        nm.score_probes(simulate("homing", {"controls.plasticity": plastic})).error[0]
+        for plastic in (True, False)
     )
     assert integrated >= 0.2
     assert replayed <= integrated / 3
@@ -59,29 +49,27 @@ def test_one_replay_between_rooms_shows_each_the_right_door(simulate):
     assert np.median(recalls(run, probes, "back_door").errors) <= 0.08
 
 
-def test_remote_replay_and_place_cells_in_it_need_what_was_learned(seeds):
-    start, unlearned_start, apart, place_error, rate, unlearned_rate = values(measures.remote, seeds)
+def test_remote_replay_and_place_cells_in_it_need_what_was_learned(measured):
+    start, unlearned_start, apart, place_error, rate, unlearned_rate = measured("claims", "remote")
     assert start <= 10 < unlearned_start
     assert apart <= 8
     assert place_error <= 10
     assert unlearned_rate < rate / 100
 
 
-def test_place_cells_remap_and_keep_their_grid_phase(seeds):
-    every, shuffled, _, own, shift, cells = values(measures.remapped, seeds)
-    assert not any(seeds[0]["two-rooms"].spike_counts[name] for name in seeds[0]["two-rooms"].names("vector"))
+def test_place_cells_remap_and_keep_their_grid_phase(measured):
+    every, shuffled, _, own, shift, cells = measured("claims", "remapping")
     assert cells >= 50
     assert shift >= 25
     assert abs(shuffled) < 0.06 < every
     assert own >= 0.4
 
 
-def test_recall_outlasts_the_loss_of_some_cells(seeds):
-    whole, fifth, *_, most = values(measures.cell_loss, seeds)
+def test_recall_outlasts_the_loss_of_some_cells(trials):
+    whole, fifth, *_, most = (100 * row.values.mean() for row in cell_loss(trials))
     assert min(whole, fifth) >= 80
     assert most <= 25
 
 
-def test_recall_works_at_four_metres(seeds):
-    run = seeds[0]["large"]
-    assert np.median(recalls(run, run.epochs("survey")).errors) <= 0.07 * 4
+def test_recall_works_at_four_metres(trials):
+    assert next(large(trials)).values <= 7

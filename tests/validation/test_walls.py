@@ -5,8 +5,8 @@ import pytest
 
 import neuromodel as nm
 from neuromodel.measures.recall import recalls
-from neuromodel.studies.claims import measures
-from neuromodel.studies.claims.protocols import Claims
+from neuromodel.studies.claims import behaviour
+from neuromodel.studies.study import Trials
 
 
 def with_probes(preset, *probes):
@@ -37,7 +37,7 @@ def test_a_wall_learned_before_any_reward_serves_the_first_probe(simulate, laten
 
 
 def test_optimal_replay_of_a_new_wall_needs_fewer_events_than_random(tmp_path):
-    trials = Claims(tmp_path, 20, {"agent": "abstract"})
-    best, random = (measures.path_lengths(trials[f"new-wall-{name}"]) for name in ("constructive", "random"))
-    assert best[0] == random[0] > measures.GOOD_DETOUR
-    assert best[2] <= measures.GOOD_DETOUR < random[2]
+    trials = Trials(tmp_path, 20, {"agent": "abstract"})
+    best, random = (behaviour.path_lengths(trials, name) for name in ("constructive", "random"))
+    assert best[0] == random[0] > behaviour.GOOD_DETOUR
+    assert best[2] <= behaviour.GOOD_DETOUR < random[2]

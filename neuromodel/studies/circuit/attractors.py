@@ -1,22 +1,119 @@
-"""Measurements of the grid and vector attractors, for one seed."""
+"""The grid and vector attractors: their fields, and how well they hold and move a bump."""
 
 import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from neuromodel._util.arrays import Floats
+from neuromodel._util.files import writing
+from neuromodel.experiment.scene import lay_out
 from neuromodel.io.recording import Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.decoding import coherence, decode_position, decode_vector, track_bump
+from neuromodel.measures.firing import active_sample, firing
 from neuromodel.measures.rate_maps import rate_maps
-from neuromodel.studies.circuit.protocols import DASH, REPLAY_SPEEDS, WALKING_SPEEDS
+from neuromodel.settings.scaling import grid_spacing
+from neuromodel.studies.protocols import BLIND, FIND_GOAL, NOTHING_RECALLED
+from neuromodel.studies.rows import Row
+from neuromodel.studies.study import Trials
 
 THETA_CYCLE = 0.125
+WALKING_SPEEDS, DASH, REPLAY_SPEEDS = (0.05, 0.1, 0.2, 0.4, 0.7), 1.5, (2.0, 3.5, 5.0, 6.0, 7.0)
+LEG, REPLAYS_PER_SPEED = 0.7, 6
+RAT_BOX_FITS = 0.6
+"""Modules of a wider spacing, in metres, are scored in a box three spacings wide."""
+WALK = {"kind": "explore", **BLIND}
+FEW_CELLS = {"record.sheet_cells": 60}
 
 
-def sheets(run: Run) -> list[tuple[Spikes, int]]:
-    """Each attractor's spikes, and whether its bump moves with the animal (1) or against it (-1)."""
-    return [(run.spikes(name), 1) for name in run.names("grid")] + [(run.spikes("goal_attractor"), -1)]
+def grids(trials: Trials) -> Iterator[Row]:
+    grid = trials.experiment([FIND_GOAL]).circuit.grid
+    finest = grid.spacing or grid_spacing(1)
+    for module in range(grid.modules):
+        if (spacing := finest * grid.ratio**module) < RAT_BOX_FITS:
+            run = _forage(trials)
+        else:
+            box = {"world.size": [3 * spacing] * 2, "world.speed": 0.45, "duration": round(220 * spacing)}
+            run = trials.run([WALK], box | FEW_CELLS | {"circuit.grid.spacing": finest}, [f"grid_{module}"])
+        scores, spacings = opexebo_scores(run, module)
+        label = f"{100 * spacing:.0f} cm module"
+        yield Row(f"Gridness, {label}", scores, "median", "≥ 1", 2)
+        yield Row(f"Spacing, {label} (% of setting)", 100 * spacings, "median", "95 to 105")
+
+
+def foraging(trials: Trials) -> Iterator[Row]:
+    run = _forage(trials)
+    finest, *_, widest = run.names("grid")
+    for name in (finest, widest, "goal_vector", "goal_conjunctive", "place"):
+        spikes, epochs = run.spikes(name), run.epochs("explore")
+        found = firing(run, spikes, epochs, *active_sample(run, spikes, epochs))
+        yield Row(f"`{name}`: mean rate (Hz)", found.mean_rate, digits=2)
+        yield Row(f"`{name}`: peak rate (Hz)", found.peak_rate)
+        yield Row(f"`{name}`: irregularity (CV2)", found.irregularity, digits=3)
+        yield Row(f"`{name}`: field diameter (cm)", 100 * found.field_diameter)
+
+
+def integration(trials: Trials) -> Iterator[Row]:
+    alone = {"duration": 60, "world.path": "rat", "controls.plasticity": False}
+    position, modules, vector = _errors(_from_goal(trials, [WALK], alone))
+    yield Row("Error over 60 s with no cue, grid (cm)", position, "median", "≤ 3")
+    yield Row("– the worst module alone (cm)", modules, "median", "≤ 3", ideal=0)
+    yield Row("– vector (cm)", vector, "median", "≤ 10")
+    noisy = {"duration": 120, "senses.motion_noise": 0.05, "controls.position_cue": True}
+    corrected, drifting = (
+        np.array_split(_vector_errors(_from_goal(trials, [WALK], noisy | cut, ["goal_vector"])), 2)[1]
+        for cut in ({}, {"controls.recurrence": False})
+    )
+    yield Row("Vector error in the second minute of noisy self-motion (cm)", corrected, "median")
+    yield Row("– recurrence off (cm)", drifting, "median")
+    yield Row("– what memory corrects (cm)", np.median(drifting) - np.median(corrected), target="> 0")
+
+
+def holding(trials: Trials) -> Iterator[Row]:
+    held, drift = _at_rest(trials, 10, {})
+    yield Row("Coherence after 10 s with no cue, worst sheet", held, "mean", "≥ 0.7", 3, ideal=1)
+    yield Row("– drift (cm)", drift, "median", "≤ 3", ideal=0)
+    shuffled, _ = _at_rest(trials, 1, {"circuit.sheets.synapses": "shuffled"})
+    yield Row("– coherence with shuffled weights", shuffled, "mean", "≤ 0.2", 3, ideal=0)
+
+
+def speeds(trials: Trials) -> Iterator[Row]:
+    """Out and back along a line at each walking speed and at a dash, then replays at each replay speed."""
+    heading = np.random.default_rng(trials.seed).uniform(0, 2 * np.pi)
+    ends = 0.5 + np.outer([-LEG / 2, LEG / 2], [np.cos(heading), np.sin(heading)])
+    legs = LEG / np.repeat([*WALKING_SPEEDS, DASH], 2)
+    path = trials.folder / "inputs" / f"speeds-{trials.seed}.npz"
+    with writing(path, overwrite=True) as draft, draft.open("wb") as file:
+        np.savez(file, t=np.cumsum([0, *legs]), pos=ends[np.arange(len(legs) + 1) % 2])
+    replays = [{"kind": "replay", "speed": v, "count": REPLAYS_PER_SPEED, **BLIND} for v in REPLAY_SPEEDS]
+    phases = [WALK, {"kind": "rest", **BLIND}, *replays]
+    run = _from_goal(trials, phases, {"world.path": str(path), "controls.plasticity": False})
+    sheets, events, stops = _sheets(run), run.epochs("replay"), run.epochs("explore")[0, 0] + legs.cumsum()
+
+    walks = [np.arange(stop - leg + 0.1, stop - 0.1, 0.025) for stop, leg in zip(stops, legs, strict=True)]
+    replayed = [np.arange(start + 0.005, stop - 0.004, 0.005) for start, stop in events]
+    for label, tried, stretches, window, commanded in (
+        ("Behaving", WALKING_SPEEDS, walks[:-2], THETA_CYCLE, run.behaviour),
+        ("In replay", REPLAY_SPEEDS, replayed, 0.01, run.imagined),
+    ):
+        gains = [
+            sign * _gain(track_bump(s, t, window), commanded.at(t)) for s, sign in sheets for t in stretches
+        ]
+        name = f"{label}, worst sheet and speed of {tried[0]:g}–{tried[-1]:g} m/s (% of command)"
+        yield Row(
+            name, 100 * np.reshape(gains, (len(sheets) * len(tried), -1)), "mean", "95 to 105", ideal=100
+        )
+
+    stop = run.epochs("explore")[0, 1]
+    times = np.arange(stop - 2 * LEG / DASH, stop + 0.5, 0.025)
+    moved = np.diff(run.behaviour.at(times[[0, -1]]), axis=0)[0]
+    dashed = [100 * np.hypot(*(sign * track_bump(s, times, 0.05)[-1] - moved)) for s, sign in sheets]
+    yield Row(f"Error after a dash at {DASH} m/s, worst sheet (cm)", dashed, "median", "≤ 5", ideal=0)
+    around = events + np.array([-0.08, 0.15])
+    returned = [[100 * np.hypot(*track_bump(s, times, 0.08)[1]) for times in around] for s, _ in sheets]
+    yield Row("Return after a replay with no cue, worst sheet (cm)", returned, "median", "≤ 5", ideal=0)
 
 
 def opexebo_scores(run: Run, module: int, cells: int = 12) -> tuple[Floats, Floats]:
@@ -34,72 +131,58 @@ def opexebo_scores(run: Run, module: int, cells: int = 12) -> tuple[Floats, Floa
     return np.array([score for score, _ in scores]), spacings / spikes.population.cells["spacing"][0]
 
 
-def integration_errors(run: Run) -> tuple[Floats, Floats, Floats]:
-    """Errors over time: of the position decoded from all modules, of each module alone, and of the goal
-    vector."""
+def _forage(trials: Trials) -> Run:
+    kept = ["grid", "goal_vector", "goal_conjunctive", "place"]
+    return trials.run([{"kind": "explore"}], {"world.path": "rat"} | FEW_CELLS, kept)
+
+
+def _from_goal(
+    trials: Trials,
+    phases: Sequence[Any],
+    settings: Mapping[str, Any],
+    record: Sequence[str] = ("grid", "goal_attractor", "goal_vector"),
+) -> Run:
+    """The goal is at the start, and is sensed only there. There is no position cue unless it is asked for."""
+    phases = [{"kind": "rest", "time": 1.0}, *phases]
+    settings = {"controls.position_cue": False, "record.sheet_cells": 16_384, **settings}
+    start = lay_out(trials.experiment(phases, settings)).route.positions[0]
+    return trials.run(phases, settings | {"world.goal": start.tolist()}, record)
+
+
+def _sheets(run: Run) -> list[tuple[Spikes, int]]:
+    """Each attractor's spikes, and whether its bump moves with the animal (1) or against it (-1)."""
+    return [(run.spikes(name), 1) for name in run.names("grid")] + [(run.spikes("goal_attractor"), -1)]
+
+
+def _cycles(run: Run) -> tuple[Floats, Floats]:
+    """One time in each theta cycle of the walk, and where the agent is then."""
     start, stop = run.epochs("explore")[0]
     times = np.arange(start, stop - THETA_CYCLE, THETA_CYCLE)
-    truth = run.behaviour.at(times)
-    grids = [run.spikes(name) for name in run.names("grid")]
+    return times, run.behaviour.at(times)
+
+
+def _vector_errors(run: Run) -> Floats:
+    times, truth = _cycles(run)
+    decoded = run.goal - decode_vector(run.spikes("goal_vector"), times, THETA_CYCLE)
+    return 100 * np.fmin(np.linalg.norm(decoded - truth, axis=-1), NOTHING_RECALLED)
+
+
+def _errors(run: Run) -> tuple[Floats, ...]:
+    """In centimetres, over time: of the position from all modules, of each alone, and of the goal vector."""
+    (times, truth), grids = _cycles(run), [run.spikes(name) for name in run.names("grid")]
     position = decode_position(grids, run.arena, times, THETA_CYCLE)
     modules = np.array([truth[0] + track_bump(grid, times, THETA_CYCLE) for grid in grids])
-    vector = run.goal - decode_vector(run.spikes("goal_vector"), times, THETA_CYCLE)
-    first, second, third = (
-        np.linalg.norm(decoded - truth, axis=-1) for decoded in (position, modules, vector)
-    )
-    return first, second, third
+    errors = (np.linalg.norm(decoded - truth, axis=-1) for decoded in (position, modules))
+    return *(100 * np.fmin(error, NOTHING_RECALLED) for error in errors), _vector_errors(run)
 
 
-def walking_gains(run: Run) -> Floats:
-    """Bump speed over commanded speed, shape (speeds, sheets), fitted to the middle of each leg."""
-    legs = 0.7 / np.repeat(WALKING_SPEEDS, 2)
-    starts = run.epochs("explore")[0, 0] + np.cumsum(legs) - legs
-    gains = []
-    for spikes, sign in sheets(run):
-        for start, duration in zip(starts, legs, strict=True):
-            times = np.arange(start + 0.1, start + duration - 0.1, 0.025)
-            gains.append(_gain(sign * track_bump(spikes, times, THETA_CYCLE), run.behaviour.at(times)))
-    return np.reshape(gains, (-1, len(WALKING_SPEEDS), 2)).mean(axis=2).T
-
-
-def dash_errors(run: Run) -> Floats:
-    """How far each bump is from where it began, half a second after a dash out and back."""
-    stop = run.epochs("explore")[0, 1]
-    times = np.arange(stop - 1.4 / DASH, stop + 0.5, 0.025)
-    moved = np.diff(run.behaviour.at(times[[0, -1]]), axis=0)[0]
-    return np.array([np.hypot(*(sign * track_bump(s, times, 0.05)[-1] - moved)) for s, sign in sheets(run)])
-
-
-def replay_gains(run: Run) -> Floats:
-    """The same in replay, fitted to the whole of each event, turns included."""
-    gains = []
-    for spikes, sign in sheets(run):
-        for start, stop in run.epochs("replay"):
-            times = np.arange(start + 0.005, stop - 0.004, 0.005)
-            gains.append(_gain(sign * track_bump(spikes, times, 0.01), run.imagined.at(times)))
-    return np.reshape(gains, (len(sheets(run)), len(REPLAY_SPEEDS), -1)).mean(axis=2).T
-
-
-def return_errors(run: Run) -> Floats:
-    """How far each bump is, 150 ms after a replay, from where it was before: shape (sheets, events)."""
-    return np.array(
-        [
-            [
-                np.hypot(*track_bump(spikes, np.array([start - 0.08, stop + 0.15]), 0.08)[1])
-                for start, stop in events
-            ]
-            for events in [run.epochs("replay")]
-            for spikes, _ in sheets(run)
-        ]
-    )
-
-
-def holding(run: Run) -> tuple[Floats, Floats]:
-    """At the end of a rest with no cue, each bump's coherence, and how far it has drifted."""
-    times = np.arange(1.1, run.duration - 0.1, 0.2)
+def _at_rest(trials: Trials, time: float, settings: Mapping[str, Any]) -> tuple[list[float], list[float]]:
+    """At the end of a rest with no cue, each bump's coherence, and how many centimetres it has drifted."""
+    run = _from_goal(trials, [{"kind": "rest", "time": time, **BLIND}], settings)
+    times, sheets = np.arange(1.1, run.duration - 0.1, 0.2), _sheets(run)
     return (
-        np.array([coherence(spikes, times, 0.2)[-1] for spikes, _ in sheets(run)]),
-        np.array([np.hypot(*track_bump(spikes, times, 0.2)[-1]) for spikes, _ in sheets(run)]),
+        [coherence(spikes, times, 0.2)[-1] for spikes, _ in sheets],
+        [100 * np.hypot(*track_bump(spikes, times, 0.2)[-1]) for spikes, _ in sheets],
     )
 
 

@@ -1,19 +1,28 @@
-"""Measurements of what the memory holds, for one seed."""
+"""What replay writes into the memory, and what the agent can do with it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from neuromodel._util.arrays import Bools, Floats
 from neuromodel._util.torus import square_lattice, waves
+from neuromodel.experiment.scene import lay_out
 from neuromodel.io.recording import Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.co_replay import CONJUNCTIVE_LAG
 from neuromodel.measures.decoding import decode_position, torus_of
+from neuromodel.measures.fields import FIELD_RATE
+from neuromodel.measures.probes import score_probes
 from neuromodel.measures.rate_maps import within
-from neuromodel.measures.recall import DEADLINE
+from neuromodel.measures.recall import DEADLINE, recalls
+from neuromodel.studies.protocols import BLIND, CLEARED, FIND_GOAL, REPLAY, disagreement, recall_errors
+from neuromodel.studies.rows import Row
+from neuromodel.studies.study import Trials
 
+CONTROLS = {"replay": False, "plasticity": False, "recurrence": False, "scramble": True}
+MEMORY = ("grid", "goal_vector", "goal_conjunctive")
 FIELD_RADIUS = 0.08
 LEAST_SPIKES = 3
 LEAST_DWELL = 0.3
@@ -22,7 +31,79 @@ CLEAR_OF = 0.2
 has."""
 
 
-def completion(run: Run) -> tuple[Floats, Floats]:
+def behaviour(trials: Trials) -> Iterator[Row]:
+    yield Row("Probes that succeed (%)", score_probes(shortcut(trials)).success, "percent", "≥ 90")
+    for control, value in CONTROLS.items():
+        success = score_probes(shortcut(trials, control)).success
+        yield Row(f"– with `controls.{control} = {str(value).lower()}`", success, "percent", "≤ 25")
+
+
+def recall(trials: Trials) -> Iterator[Row]:
+    run = shortcut(trials)
+    yield Row("In replay, grid against vector decode (cm)", disagreement(run), "median", "≤ 8")
+    yield Row("– scrambled (cm)", disagreement(shortcut(trials, "scramble")), "median", "> 8")
+    errors = recall_errors(run, "probe")
+    yield Row("Recall error within 200 ms at probe starts, median (cm)", errors, "median", "≤ 7")
+    yield Row("– 90th percentile (cm)", errors, "90th percentile", "≤ 15")
+    lesioned = recall_errors(run, "survey").reshape(len(run.names("grid")), -1)
+    yield Row(
+        "Recall error with one module silent, the worst to lose (cm)", lesioned, "median", "≤ 7", ideal=0
+    )
+    (stored, other), (cut, _) = 100 * completion(run), 100 * completion(shortcut(trials, "recurrence"))
+    yield Row("– its stored cells that fire (%)", stored, target="≥ 50")
+    yield Row("– its other cells that fire (%)", other, target="≤ 1", digits=2)
+    yield Row("– its stored cells that fire, recurrence off (%)", cut, target="≤ 1")
+
+
+def consolidation(trials: Trials) -> Iterator[Row]:
+    survey = {"kind": "survey", "along_replay": True, "spacing": 0.1, **BLIND}
+    for label, noise in (("Exact self-motion", 0.0), ("Noisy self-motion", 0.05)):
+        found, settings = [], _early_goal(trials) | {"senses.motion_noise": noise}
+        for count in (1, 10):
+            replay = REPLAY | {"count": count, "repeat": True, "shortest": 0.25}
+            run = trials.run([FIND_GOAL, replay, survey], settings, ["goal_vector"])
+            found.append(recalls(run, run.epochs("survey")))
+        recalled = np.isfinite(errors := np.array([one.errors for one in found]))
+        # Recalling nothing is counted as recalling the zero vector.
+        once, often = 100 * np.where(recalled, errors, np.linalg.norm(found[0].true, axis=1))
+        yield Row(f"{label}: mean recall error after 1 replay (cm)", once)
+        yield Row(f"{label}: after 10 (cm)", often)
+        yield Row(f"{label}: the fall (cm)", once - often, target="> 0")
+        yield Row(
+            f"{label}: the fall where both recalled something (cm)", (once - often)[recalled.all(axis=0)]
+        )
+
+
+def landmarks(trials: Trials) -> Iterator[Row]:
+    phases = [FIND_GOAL, REPLAY | {"count": 3}, {"kind": "explore", "time": 120, **CLEARED}]
+    for label, plastic, target in (("Intact", True, "> 5"), ("Plasticity off", False, "-2 to 2")):
+        settings = _early_goal(trials) | {"controls.plasticity": plastic}
+        here, twin = landmark_rates(trials.run(phases, settings, ["grid", "goal_conjunctive"]))
+        yield Row(f"{label}: later rate where the cell first fired in replay (Hz)", here)
+        yield Row(f"{label}: at matched unreplayed places (Hz)", twin)
+        yield Row(f"{label}: the difference (Hz)", here - twin, target=target)
+        yield Row(f"{label}: cells above {FIELD_RATE:g} Hz there (%)", here > FIELD_RATE, "percent")
+        yield Row(
+            f"{label}: cells above {FIELD_RATE:g} Hz at the matched places (%)", twin > FIELD_RATE, "percent"
+        )
+
+
+def shortcut(trials: Trials, control: str = "") -> Run:
+    """Find the goal, replay and be probed. Where it is measured, recall is then surveyed with lesions."""
+    phases: list[Any] = [FIND_GOAL, REPLAY, {"kind": "probe"}]
+    if control in ("", "recurrence"):
+        modules = range(trials.experiment(phases).circuit.grid.modules)
+        phases += [{"kind": "survey", "spacing": 0.33, "silence": [f"grid_{n}"], **BLIND} for n in modules]
+    settings = {f"controls.{control}": CONTROLS[control]} if control else {}
+    return trials.run(phases, settings, () if control in ("replay", "plasticity") else MEMORY)
+
+
+def _early_goal(trials: Trials) -> dict[str, Any]:
+    """A goal that is found within 15 s, which leaves most of the arena unvisited."""
+    return {"world.goal": lay_out(trials.experiment([FIND_GOAL | {"time": 15}])).goal.tolist()}
+
+
+def completion(run: Run) -> Floats:
     """For each surveyed place, with one module silent: the share of that module's stored cells that fire
     within 200 ms, and the share of its other cells that do.
 
@@ -44,21 +125,15 @@ def completion(run: Run) -> tuple[Floats, Floats]:
             fired[spikes.between(start, start + DEADLINE).rows] = True
             if stored.any():
                 shares.append((fired[stored].mean(), fired[own & ~stored].mean()))
-    return np.array(shares)[:, 0], np.array(shares)[:, 1]
+    return np.transpose(shares)
 
 
-@dataclass(frozen=True, eq=False)
-class LandmarkRates:
-    """Each cell's rate, in Hz, on a later walk with the vector population silent."""
+def landmark_rates(run: Run) -> Floats:
+    """Two later rates, in Hz, of each cell whose first spike fell in a replay away from the walked path.
 
-    replayed: Floats
-    """At the place where the cell's first spikes were decoded."""
-    matched: Floats
-    """At places with the same grid phase, and so the same input, where neither walk nor replay had been."""
-
-
-def landmark_rates(run: Run) -> LandmarkRates:
-    """For cells whose first spike ever fell in a replay, away from the walked path."""
+    The first is where those spikes were decoded. The second is at places with the same grid phase, and so the
+    same input, where neither walk nor replay had been.
+    """
     spikes = run.spikes("goal_conjunctive")
     events, later = run.epochs("replay"), run.epochs("explore")[-1]
     grids = [run.spikes(name, events.min(), events.max()) for name in run.names("grid")]
@@ -93,4 +168,4 @@ def landmark_rates(run: Run) -> LandmarkRates:
         if len(twins) and walked_tree.query(place)[0] > CLEAR_OF:
             rates.append((rate(cell, place[None]), rate(cell, twins)))
     known = np.reshape(rates, (-1, 2))
-    return LandmarkRates(*known[np.isfinite(known).all(axis=1)].T)
+    return known[np.isfinite(known).all(axis=1)].T

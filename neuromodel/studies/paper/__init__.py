@@ -7,17 +7,14 @@ from neuromodel.studies.paper.homing_maps import homing_errors
 from neuromodel.studies.paper.latent import latent_learning
 from neuromodel.studies.paper.optimal_replay import optimal_replays
 from neuromodel.studies.paper.remapping import conjunctive_remapping
-from neuromodel.studies.paper.results import load, save
 
 __all__ = [
     "conjunctive_remapping",
     "homing_errors",
     "latent_learning",
-    "load",
     "optimal_replays",
     "replay_credit",
     "rooms_on_a_loop",
-    "save",
     "single_worlds",
     "unseen_worlds",
 ]

@@ -1,6 +1,7 @@
 """What the figures share."""
 
 from collections.abc import Mapping
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -8,18 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from neuromodel._util.arrays import Bools, Floats, Ints
-from neuromodel.measures.intervals import bootstrap
+from neuromodel.measures.intervals import rate
 from neuromodel.world.graph import COMPASS
 
 BLUE, ORANGE, GREEN, GREY, RED = "#0072b2", "#e69f00", "#009e73", "#8a9099", "#d52b1e"
 
 
 def panels(rows: int, columns: int, height: float, width: float = 12) -> tuple[Figure, Any]:
-    figure = Figure((width, height), layout="constrained")
-    axes = figure.subplots(rows, columns)
-    for axis in axes.flat:
-        axis.spines[["top", "right"]].set_visible(False)
-    return figure, axes
+    return (figure := Figure((width, height), layout="constrained")), figure.subplots(rows, columns)
 
 
 def picture(axis: Axes, title: str = "") -> None:
@@ -29,17 +26,9 @@ def picture(axis: Axes, title: str = "") -> None:
     axis.spines[:].set_visible(True)
 
 
-def _summary(samples: Floats) -> tuple[float, float, float]:
-    present = samples[~np.isnan(samples)]
-    if not len(present):
-        return np.nan, np.nan, np.nan
-    estimate = bootstrap(present)
-    return estimate.value, estimate.low, estimate.high
-
-
 def curve(axis: Axes, x: Floats | Ints, samples: Floats, label: str, colour: str, style: str = "-") -> None:
-    """The mean of each column, in a band for its 95% interval."""
-    value, low, high = np.transpose([_summary(column) for column in samples.T])
+    """The share in each column, in a band for its 95% interval."""
+    value, low, high = np.transpose([astuple(rate(column)) for column in samples.T])
     axis.plot(x, value, style, color=colour, label=label)
     axis.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
 
@@ -47,7 +36,7 @@ def curve(axis: Axes, x: Floats | Ints, samples: Floats, label: str, colour: str
 def bars(axis: Axes, title: str, samples: Mapping[str, tuple[Floats, str]]) -> None:
     """Labelled, coloured shares with their 95% intervals."""
     for index, (values, colour) in enumerate(samples.values()):
-        value, low, high = _summary(values)
+        value, low, high = astuple(rate(values))
         axis.bar(index, value, color=colour)
         axis.plot([index, index], [low, high], color="black")
         axis.text(index, high + 0.02, f"{value:.2f}", ha="center", fontsize=9)

@@ -5,10 +5,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from neuromodel._util.arrays import Floats
-from neuromodel.studies.paper import tables
 from neuromodel.studies.paper.figures import drawing
-from neuromodel.studies.paper.remapping import LANDMARKS, MOVED_OBJECT
+from neuromodel.studies.paper.figures.rows import average, matched, percent
+from neuromodel.studies.paper.remapping import LANDMARKS, MOVED_OBJECT, conjunctive_remapping
 from neuromodel.studies.paper.results import Results
+from neuromodel.studies.rows import Row
 
 TITLE = "Fig 2d-f. Conjunctive cells remap, but not at random"
 CAPTION = (
@@ -23,6 +24,10 @@ def _rate_map(axis: Axes, rates: Floats, objects: Floats, top: float, title: str
     axis.imshow(rates.T, origin="lower", extent=(0, 1, 0, 1), vmin=0, vmax=top)
     axis.plot(*objects.T, "wx")
     drawing.picture(axis, title)
+
+
+def simulate(seed: int) -> Results:
+    return conjunctive_remapping(seed, repeats=200)
 
 
 def plot(results: Results) -> Figure:
@@ -58,23 +63,23 @@ def _in_one_only(counts: Floats) -> Floats:
     return 1 - counts[:, 2] / (counts[:, 0] + counts[:, 1] - counts[:, 2])
 
 
-def table(results: Results) -> list[tables.Row]:
+def table(results: Results) -> list[Row]:
+    lone, selective = (
+        "active cells that are active in one environment only",
+        "under half their peak at some object",
+    )
     return [
-        tables.matched("2d. r between environments", results["r"], 0.43, 60, 0.018),
-        tables.mean("2d. Control: place cells shuffled", results["r_shuffled"]),
-        tables.mean("2d. r without each place cell's own grid cell", results["r_other_grids"]),
-        tables.mean(
-            "2e. Share of active cells that are active in one environment only",
-            _in_one_only(results["active"]),
-            "0.65 (chosen cells)",
+        matched(average("2d. r between environments", results["r"]), 0.43, 60, 0.018),
+        average("– place cells shuffled", results["r_shuffled"]),
+        average("– without each place cell's own grid cell", results["r_other_grids"]),
+        percent(
+            f"2e. {lone.capitalize()} (%)", _in_one_only(results["active"]), reference="11 of 17 chosen cells"
         ),
-        tables.mean("2e. Control: object and grids unmoved", _in_one_only(results["active_unmoved"])),
-        tables.mean(
-            "2f. Share of landmark cells under half their peak at some object",
+        percent("– object and grids unmoved", _in_one_only(results["active_unmoved"])),
+        percent(
+            f"2f. Landmark cells {selective} (%)",
             _selective(results["peaks"]),
-            "3 of 3 chosen cells",
+            reference="3 of 3 chosen cells",
         ),
-        tables.mean(
-            "2f. Control: vector cells with no grid input", _selective(results["peaks_without_grid"])
-        ),
+        percent("– vector cells with no grid input", _selective(results["peaks_without_grid"])),
     ]

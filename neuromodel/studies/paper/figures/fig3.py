@@ -6,10 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from neuromodel.studies.paper import tables
 from neuromodel.studies.paper.figures import drawing
-from neuromodel.studies.paper.generalisation import PAPER_WALLS
-from neuromodel.studies.paper.results import Results
+from neuromodel.studies.paper.figures.rows import percent
+from neuromodel.studies.paper.generalisation import PAPER_WALLS, single_worlds, unseen_worlds
+from neuromodel.studies.paper.results import Results, flattened
+from neuromodel.studies.rows import Row
 from neuromodel.world.graph import lattice_cells
 
 TITLE = "Fig 3b, c. Compositional policies work in unseen worlds"
@@ -43,6 +44,16 @@ def _example(axis: Axes, results: Results, domain: str) -> None:
     drawing.picture(axis, "c. An unseen arena")
 
 
+def simulate(seed: int, unseen: tuple[int, int] = (1000, 200), single: int = 25) -> Results:
+    """The single worlds need the train extra."""
+    return flattened(
+        {
+            domain: unseen_worlds(domain, seed, worlds) | single_worlds(domain, seed, single)
+            for domain, worlds in zip(PAPER_WALLS, unseen, strict=True)
+        }
+    )
+
+
 def plot(results: Results) -> Figure:
     figure, axes = drawing.panels(2, 5, 5.6)
     for row, (domain, walls) in zip(axes, PAPER_WALLS.items(), strict=True):
@@ -58,41 +69,39 @@ def plot(results: Results) -> Figure:
     return figure
 
 
-def table(results: Results) -> list[tables.Row]:
-    def row(
-        label: str, key: str, column: int = 0, reference: str = "", at_least: float | None = None
-    ) -> tables.Row:
-        return tables.mean(label, results[key][:, column], reference, at_least)
+def table(results: Results) -> list[Row]:
+    def row(name: str, key: str, column: int = 0, reference: str = "", target: str = "") -> Row:
+        return percent(name, results[key][:, column], target=target, reference=reference)
 
     maze, arena = "discrete/unseen/3", "continuous/unseen/2"
     rows = [
-        row("3b. Unseen, 3 walls: compositional", f"{maze}/compositional", at_least=0.97),
-        row("3b. The same, by a shortest path", f"{maze}/compositional", 1),
-        row("3b. The same, masked", f"{maze}/compositional", 2, "0.88 at 10% of training"),
+        row("3b. Unseen mazes with 3 walls: starts that arrive (%)", f"{maze}/compositional", target="≥ 97"),
+        row("– by a shortest path", f"{maze}/compositional", 1),
+        row("– masked", f"{maze}/compositional", 2, "88 at 10% of training"),
         row("3b. Control: wall cells silenced", f"{maze}/walls_silenced"),
         row("3b. Control: location only", f"{maze}/location"),
-        row("3b. Control: location only, masked", f"{maze}/location", 2, "0.13 to 0.19"),
+        row("3b. Control: location only, masked", f"{maze}/location", 2, "13 to 19"),
         row("3b. Control: wall-blind rule", f"{maze}/wall_blind"),
-        row("3b. Control: wall-blind rule, masked", f"{maze}/wall_blind", 2, "0.81 ± 0.01"),
-        row("3b. Control: the same, ties broken by straight-line distance", f"{maze}/wall_blind_straight", 2),
-        row("3c. Unseen, 2 walls: compositional", f"{arena}/compositional", at_least=0.95),
-        row("3c. The same, within 1.25 times the shortest path", f"{arena}/compositional", 1),
+        row("3b. Control: wall-blind rule, masked", f"{maze}/wall_blind", 2, "81 ± 1"),
+        row("– with ties broken by straight-line distance", f"{maze}/wall_blind_straight", 2),
+        row(
+            "3c. Unseen arenas with 2 walls: starts that arrive (%)", f"{arena}/compositional", target="≥ 95"
+        ),
+        row("– within 1.25 times the shortest path", f"{arena}/compositional", 1),
         row("3c. Ceiling: the exact policy with the same stride", f"{arena}/optimal"),
         row("3c. Control: wall cells silenced", f"{arena}/walls_silenced"),
         row("3c. Control: location only", f"{arena}/location"),
         row("3c. Control: wall-blind rule, sliding along walls", f"{arena}/wall_blind"),
     ]
     for panel, (domain, walls) in zip("bc", PAPER_WALLS.items(), strict=True):
-        cases = {"Unseen, no walls": "unseen/0", "One world, no walls": "single/0"}
         if (key := f"{domain}/unseen/{walls + 1}/compositional") in results:
             rows.append(
                 row(f"3{panel}. Unseen, {walls + 1} walls, more than in training: compositional", key)
             )
-        for label, case in (cases | {f"One world, {walls} walls": f"single/{walls}"}).items():
-            for code in ("compositional", "location"):
-                measured = f"{domain}/{case}/{code}"
-                known = case == "single/3" or measured == "discrete/unseen/0/compositional"
-                rows.append(
-                    row(f"3{panel}. {label}: {code}", measured, reference="1.00 masked" if known else "")
-                )
+        cases = {"Unseen, no walls": "unseen/0", "One world, no walls": "single/0"}
+        cases[f"One world, {walls} walls"] = f"single/{walls}"
+        for (label, case), code in product(cases.items(), ("compositional", "location")):
+            key = f"{domain}/{case}/{code}"
+            known = case == "single/3" or key == "discrete/unseen/0/compositional"
+            rows.append(row(f"3{panel}. {label}: {code}", key, reference="100 masked" * known))
     return rows

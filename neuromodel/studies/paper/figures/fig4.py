@@ -2,9 +2,11 @@
 
 from matplotlib.figure import Figure
 
-from neuromodel.studies.paper import tables
 from neuromodel.studies.paper.figures import drawing
+from neuromodel.studies.paper.figures.rows import average, matched, percent
+from neuromodel.studies.paper.latent import latent_learning
 from neuromodel.studies.paper.results import Results
+from neuromodel.studies.rows import Row
 
 TITLE = "Fig 4c. Latent learning"
 CAPTION = (
@@ -13,6 +15,11 @@ CAPTION = (
     "the true maze. The wall can come only from memory, or from being found again."
 )
 REFERENCE = {1: 0.80, 2: 0.87, 3: 0.93, 4: 0.95, 5: 0.97, 7: 0.99, 10: 0.99, 15: 1.00}
+
+
+def simulate(seed: int) -> Results:
+    """The paper has 25 worlds, which leaves an error of 5 points."""
+    return latent_learning(seed, worlds=200)
 
 
 def plot(results: Results) -> Figure:
@@ -31,13 +38,18 @@ def plot(results: Results) -> Figure:
     return figure
 
 
-def table(results: Results) -> list[tables.Row]:
+def table(results: Results) -> list[Row]:
+    name = "Shortest paths at the first visit, with latent learning (%)"
     return [
-        tables.mean("Latent learning, visit 1", results["latent"][:, 0], "1 by construction", at_least=1),
+        percent(name, results["latent"][:, 0], target="≥ 100", reference="100 by construction"),
+        percent("– wall stored, but recall off", results["no_recall"][:, 0]),
         *(
-            tables.matched(f"No latent learning, visit {n}", results["no_latent"][:, n - 1], REFERENCE[n], 25)
+            matched(
+                percent(f"– no latent learning, visit {n}", results["no_latent"][:, n - 1]),
+                100 * REFERENCE[n],
+                25,
+            )
             for n in (1, 2, 5)
         ),
-        tables.mean("Control: wall stored but recall off, visit 1", results["no_recall"][:, 0]),
-        tables.mean("Cells behind the wall", results["cells_behind"], "15.3", digits=1),
+        average("Cells behind the wall", results["cells_behind"], digits=1, reference="15.3"),
     ]

@@ -1,10 +1,14 @@
 """Fig 5b."""
 
+from functools import partial
+
 from matplotlib.figure import Figure
 
-from neuromodel.studies.paper import tables
+from neuromodel.studies.paper.credit import replay_credit
 from neuromodel.studies.paper.figures import drawing
+from neuromodel.studies.paper.figures.rows import matched, percent
 from neuromodel.studies.paper.results import Results
+from neuromodel.studies.rows import Row
 
 TITLE = "Fig 5b. One replay visit builds the policy"
 CAPTION = (
@@ -13,6 +17,10 @@ CAPTION = (
     "beforehand. The Q agent acts on its values. Both get the same replays."
 )
 REFERENCE = {1: 0.48, 2: 0.62, 3: 0.70, 4: 0.76, 5: 0.81, 7: 0.89, 10: 0.95, 15: 0.99}
+
+
+def simulate(seed: int) -> Results:
+    return replay_credit(seed, worlds=200)
 
 
 def plot(results: Results) -> Figure:
@@ -31,16 +39,20 @@ def plot(results: Results) -> Figure:
     return figure
 
 
-def table(results: Results) -> list[tables.Row]:
+def table(results: Results) -> list[Row]:
+    first = {name: curves[:, 0] for name, curves in results.items()}
+    certain = partial(percent, target="≥ 100", reference="100")
     return [
-        tables.mean("Memory, random replay, visit 1", results["memory_random"][:, 0], "1 by construction", 1),
-        tables.mean(
-            "Memory, reverse-optimal, visit 1", results["memory_reverse"][:, 0], "1 by construction", 1
-        ),
-        tables.mean("Q, reverse-optimal, visit 1", results["q_reverse"][:, 0], "1", 1),
+        certain("Shortest paths after one visit by random memory replay (%)", first["memory_random"]),
+        certain("– reverse-optimal memory replay", first["memory_reverse"]),
+        percent("– scrambled memory replay", first["scrambled"]),
+        certain("– reverse-optimal Q backups", first["q_reverse"]),
         *(
-            tables.matched(f"Q, random replay, visit {n}", results["q_random"][:, n - 1], REFERENCE[n], 25)
+            matched(
+                percent(f"– random Q backups, visit {n}", results["q_random"][:, n - 1]),
+                100 * REFERENCE[n],
+                25,
+            )
             for n in (1, 5, 15)
         ),
-        tables.mean("Control: scrambled memory replay, visit 1", results["scrambled"][:, 0]),
     ]

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import Figure
 
-from neuromodel.studies.paper import tables
 from neuromodel.studies.paper.figures import drawing
-from neuromodel.studies.paper.results import Results
+from neuromodel.studies.paper.figures.rows import average, matched
+from neuromodel.studies.paper.homing_maps import homing_errors
+from neuromodel.studies.paper.results import Results, flattened
+from neuromodel.studies.rows import Row
 
 TITLE = "Fig 5e, f. Homing under path-integration noise"
 CAPTION = (
@@ -68,6 +70,10 @@ NAMES = {
 }
 
 
+def simulate(seed: int, trials: int | None = None) -> Results:
+    return flattened({domain: homing_errors(domain, seed, trials) for domain in UNITS})
+
+
 def plot(results: Results) -> Figure:
     figure, axes = drawing.panels(2, 5, 5.8, width=13)
     for row, (domain, (scale, unit)) in zip(axes, UNITS.items(), strict=True):
@@ -84,7 +90,7 @@ def plot(results: Results) -> Figure:
     return figure
 
 
-def _memory_against_replay(results: Results) -> Iterator[tables.Row]:
+def _memory_against_replay(results: Results) -> Iterator[Row]:
     for domain, (scale, unit) in UNITS.items():
         # Trials with the same number are independent across noise levels, so each row's mean is one sample.
         errors = {
@@ -97,28 +103,26 @@ def _memory_against_replay(results: Results) -> Iterator[tables.Row]:
             ("adding replay", "no_replay", "replay"),
         ):
             saved = errors["control", worse] - errors["control", better]
-            yield tables.mean(f"{domain.title()}, all noise levels: {unit} saved by {label}", saved, digits=2)
+            yield average(f"{domain.title()}, all noise levels: {unit} saved by {label}", saved)
         for (group, agent), values in errors.items():
             note = ", unconfined" if group == "unconfined" else ""
-            yield tables.mean(
-                f"{domain.title()}, all noise levels{note}: {NAMES[agent]} ({unit})", values, digits=2
-            )
+            yield average(f"{domain.title()}, all noise levels{note}: {NAMES[agent]} ({unit})", values)
 
 
-def _against_reference(results: Results) -> Iterator[tables.Row]:
+def _against_reference(results: Results) -> Iterator[Row]:
     noise, walks = results["discrete/noise"], results["discrete/walks"].tolist()
     for agent, by_walk in WALK_REFERENCE.items():
         for walk, means in by_walk.items():
             for level, mean in zip((2, 5, 9), means, strict=True):
                 label = f"5e discrete, {NAMES[agent]}: walk {walk}, noise {noise[level]:.2f}"
-                yield tables.matched(
-                    label, results[f"discrete/walk/{agent}"][walks.index(walk), level], mean, 100
+                yield matched(
+                    average(label, results[f"discrete/walk/{agent}"][walks.index(walk), level]), mean, 100
                 )
     for agent, by_count in REPLAY_REFERENCE.items():
         for count, row in by_count.items():
             for level, mean in zip((0, 2, 5, 9), row, strict=True):
                 label = f"5f discrete, {NAMES[agent]}: {count} replays, noise {noise[level]:.2f}"
-                yield tables.matched(label, results[f"discrete/replays/{agent}"][count, level], mean, 60)
+                yield matched(average(label, results[f"discrete/replays/{agent}"][count, level]), mean, 60)
     for key, cells in CELL_REFERENCE.items():
         domain, _, agent = key.split("/")
         for index, reference in cells.items():
@@ -126,10 +130,10 @@ def _against_reference(results: Results) -> Iterator[tables.Row]:
             label = (
                 f"{domain.title()}, {NAMES[agent]}: {bout}noise {results[f'{domain}/noise'][index[-1]]:.2f}"
             )
-            yield tables.matched(
-                f"{label} ({UNITS[domain][1]})", UNITS[domain][0] * results[key][index], *reference
+            yield matched(
+                average(f"{label} ({UNITS[domain][1]})", UNITS[domain][0] * results[key][index]), *reference
             )
 
 
-def table(results: Results) -> list[tables.Row]:
+def table(results: Results) -> list[Row]:
     return [*_memory_against_replay(results), *_against_reference(results)]

@@ -7,10 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from neuromodel._util.arrays import Floats, Ints
-from neuromodel.studies.paper import tables
 from neuromodel.studies.paper.figures import drawing
-from neuromodel.studies.paper.optimal_replay import WORLDS
+from neuromodel.studies.paper.figures.rows import average
+from neuromodel.studies.paper.optimal_replay import WORLDS, optimal_replays
 from neuromodel.studies.paper.results import Results
+from neuromodel.studies.rows import Row
 from neuromodel.world.maze import Maze
 
 TITLE = "Fig 6. Optimal replay"
@@ -19,7 +20,7 @@ CAPTION = (
     "summed over cells. Blue is that quantity before the replay. Dashed orange is what value backups ranked "
     "by gain and need replay instead. The two 'before' scores of 6a are the reference's once its double "
     "count of the trip is removed. The last rows test the beam search, which reaches long replays, against "
-    "exhaustive search. Scores read: before → best replay; runner-up."
+    "exhaustive search. References read: before → best replay; runner-up."
 )
 REFERENCE = {
     "a_track": ([(0, 9), (0, 8), (0, 7), (0, 6), (0, 5)], "512.46 → 83.83; 144.64"),
@@ -45,6 +46,11 @@ def _path(axis: Axes, cells: Ints | Floats, colour: str, style: str, shift: floa
     axis.plot(columns, rows, style, color=colour, linewidth=2.5, marker="o", markevery=[0])
 
 
+def simulate(seed: int) -> Results:
+    """The seed draws only the mazes that test the beam search."""
+    return optimal_replays(seed, worlds=50)
+
+
 def plot(results: Results) -> Figure:
     figure = Figure((12, 9), layout="constrained")
     layout: Any = [["a_track"] * 3 + ["b_track"] * 3, ["a_maze"] * 3 + ["b_maze"] * 3]
@@ -60,24 +66,25 @@ def plot(results: Results) -> Figure:
     return figure
 
 
-def table(results: Results) -> list[tables.Row]:
-    rows = []
+def table(results: Results) -> list[Row]:
+    rows, matching = [], 0
     for case, (cells, reference) in REFERENCE.items():
         best, second = results[f"{case}/scores"][:2]
         scores = f"{np.nansum(results[f'{case}/before']):.2f} → {best:.2f}; {second:.2f}"
-        path = results[f"{case}/path"].tolist()
-        met = scores == reference and path == [_world(case).state(cell) for cell in cells]
-        measure = _label(results, case)
-        rows.append(tables.Row(measure, scores, "", "", reference, "path, scores", tables.verdict(met)))
+        path = [_world(case).state(cell) for cell in cells]
+        matching += scores == reference and results[f"{case}/path"].tolist() == path
+        rows.append(Row(f"{_label(results, case)}: best score", best, digits=2, reference=reference))
     same = sum(np.array_equal(results[f"{case}/path"], results[f"{case}/beam_path"]) for case in REFERENCE)
     before, exhaustive, beam = results["agreement"].T
+    found, gained = np.isclose(beam, exhaustive), 100 * (before - beam) / (before - exhaustive)
     return [
         *rows,
-        tables.Row(
-            "Beam search finds the same path", f"{same} of 7", check="all", verdict=tables.verdict(same == 7)
+        Row("Searches with the reference's path and its three scores", matching, target="≥ 7", digits=0),
+        Row("Searches in which beam search finds the same path", same, target="≥ 7", digits=0),
+        Row(
+            "Random mazes, 10 moves: beam search finds the best score (%)",
+            [found.sum(), len(found)],
+            "proportion",
         ),
-        tables.mean("Random mazes, 10 moves: beam search finds the best score", np.isclose(beam, exhaustive)),
-        tables.mean(
-            "The same: share of the best possible gain", (before - beam) / (before - exhaustive), digits=4
-        ),
+        average("– its share of the best possible gain (%)", gained),
     ]

@@ -1,11 +1,15 @@
 """Fig 7b, c."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from matplotlib.figure import Figure
 
-from neuromodel.studies.paper import tables
 from neuromodel.studies.paper.figures import drawing
+from neuromodel.studies.paper.figures.rows import percent
+from neuromodel.studies.paper.hierarchy import rooms_on_a_loop
 from neuromodel.studies.paper.results import Results
+from neuromodel.studies.rows import Row
 
 TITLE = "Fig 7b, c. Rooms on a loop"
 CAPTION = (
@@ -15,6 +19,10 @@ CAPTION = (
     "within its room. An optimal route has the fewest doors, and then the fewest steps. No move is masked."
 )
 STAGES = {0: "b. True state", 1: "c. Memory, before the\nbetween-room replay", -1: "c. Memory, after it"}
+
+
+def simulate(seed: int) -> Results:
+    return rooms_on_a_loop(seed, worlds=100)
 
 
 def plot(results: Results) -> Figure:
@@ -34,17 +42,12 @@ def plot(results: Results) -> Figure:
     return figure
 
 
-def table(results: Results) -> list[tables.Row]:
-    given, replayed = results["given"], results["replayed"]
-    return [
-        tables.mean("7b. Optimal moves in unseen worlds", given[:, 0], "1.00 masked", at_least=0.99),
-        tables.mean("7b. Starts that reach the reward", given[:, 1]),
-        tables.mean(
-            "7c. Unrewarded rooms after one replay: optimal moves", replayed[:, -1, 0], "drawn", 0.99
-        ),
-        tables.mean("7c. The same: starts that reach the reward", replayed[:, -1, 1], "drawn", 0.99),
-        tables.mean("7c. Control, no between-room replay: optimal moves", replayed[:, 0, 0]),
-        tables.mean("7c. The same: starts that reach the reward", replayed[:, 0, 1]),
-        tables.mean("7c. Control, scrambled replay: optimal moves", results["scrambled"][:, 0]),
-        tables.mean("7c. The same: starts that reach the reward", results["scrambled"][:, 1]),
-    ]
+def table(results: Results) -> Iterator[Row]:
+    for name, scores, targets, reference in (
+        ("7b. Unseen worlds", results["given"], ("≥ 99", ""), "100 masked"),
+        ("7c. Unrewarded rooms, after one replay", results["replayed"][:, -1], ("≥ 99", "≥ 99"), ""),
+        ("7c. Control, no between-room replay", results["replayed"][:, 0], ("", ""), ""),
+        ("7c. Control, scrambled replay", results["scrambled"], ("", ""), ""),
+    ):
+        yield percent(f"{name}: optimal moves (%)", scores[:, 0], target=targets[0], reference=reference)
+        yield percent(f"{name}: starts that arrive (%)", scores[:, 1], target=targets[1])

@@ -1,0 +1,186 @@
+"""Runs a study as a sweep: one job for each section, condition and seed, whose rows are kept in a file."""
+
+import hashlib
+import inspect
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import product
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import rc_context
+
+from neuromodel._util.errors import NeuromodelError, suggest
+from neuromodel._util.progress import Progress, progress_bars
+from neuromodel.plots.style import STYLE
+from neuromodel.report.gallery import data_uri
+from neuromodel.report.page import write_report
+from neuromodel.studies.page import Table, markdown, results_table, write_page
+from neuromodel.studies.rows import Result, Row, pool_all
+from neuromodel.studies.study import Condition, Section, Study, Trials
+from neuromodel.sweep.cache import set_aside
+from neuromodel.sweep.folder import PAGE, RESULTS, claimed, write_table, write_text
+from neuromodel.sweep.workers import Workers, check_same
+
+STUDIES = {
+    "paper": "paper.figures",
+    "circuit": "circuit",
+    "claims": "claims",
+    "replay": "analysis.checks_replay",
+    "compare": "analysis.checks_compare",
+}
+"""The module of each study's ``STUDY``."""
+PACKAGE, MEASURED = Path(__file__).parents[1], "measured"
+
+
+@dataclass(frozen=True, eq=False)
+class StudyResult:
+    table: pd.DataFrame
+    """One row for each figure and condition, as in ``results.csv``."""
+    missed: list[str]
+    """The figures that miss their criterion."""
+    failures: list[str]
+    """The jobs that failed. Their sections have no figures."""
+    report: Path
+
+
+def run_study(
+    study: str | Study,
+    output: str | Path,
+    *,
+    only: Sequence[str] = (),
+    tables: str | Path | None = None,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> StudyResult:
+    """Measure what the folder lacks, then write the study's table and page. A miss is listed, not raised.
+
+    Parameters
+    ----------
+    study
+        The name of one that ships, such as "paper", or your own.
+    output
+        The folder to fill, or to bring up to date.
+    only
+        The sections to run and to judge, in this order. By default, all.
+    tables
+        A folder for each section's table in Markdown, written as soon as the section is complete.
+    scheduler, workers
+        The address of a Dask scheduler, or else the number of workers on this machine.
+    progress
+        Called with a task's name, the amount done and the amount expected. By default, bars are drawn.
+    """
+    study, folder = study if isinstance(study, Study) else load_study(study), Path(output).absolute()
+    cluster, known = Workers(scheduler, workers), {section.name: section for section in study.sections}
+    for name in set(only) - known.keys():
+        raise NeuromodelError(f"The study '{study.name}' has no section '{name}'. {suggest(name, known)}")
+    jobs = {name: _jobs(study, known[name]) for name in only or known}
+    complete: dict[str, Table] = {}
+    failures = []
+
+    def gather(name: str) -> None:
+        if all((folder / job.file).exists() for job in jobs[name]):
+            complete[name] = _table(jobs[name], folder)
+            if tables:
+                write_text(markdown(study, complete[name]), Path(tables, f"{study.name}-{name}.md"))
+
+    with claimed(folder, "study"), progress_bars(progress) as report:
+        missing = [job for own in jobs.values() for job in own if not (folder / job.file).exists()]
+        for name in jobs:
+            gather(name)
+        with cluster.running(missing, folder) as finished:
+            for done, (job, fault) in enumerate(finished, 1):
+                failures += [f"{job}: {fault}"] * bool(fault)
+                gather(job.section.name)
+                report("Running", done, len(missing))
+        ordered = [complete[name] for name in jobs if name in complete]
+        write_table(table := results_table(ordered), folder / RESULTS)
+        write_page(study, ordered, failures, folder / PAGE)
+        if len(ordered) == len(known):
+            set_aside(folder, {run for one in ordered for run in one.runs})
+    return StudyResult(table, [miss for one in ordered for miss in one.missed], failures, Path(output) / PAGE)
+
+
+def load_study(name: str) -> Study:
+    if name.lower() not in STUDIES:
+        raise NeuromodelError(f"'{name}' is not a study. {suggest(name, STUDIES)}")
+    return resolve_name(f"neuromodel.studies.{STUDIES[name.lower()]}:STUDY")
+
+
+def evaluate(section: Section, folder: Path, seeds: Iterable[int], condition: int = 0) -> dict[str, Result]:
+    """A section's figures by name, on other seeds and in this process. Only its runs are kept."""
+    own = section.conditions[condition]
+    found = [section.measure(Trials(folder, seed, own.settings)) for seed in seeds]
+    return pool_all([[row for row in rows if isinstance(row, Row)] for rows in found], own.judged)
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    section: Section
+    condition: Condition
+    seed: int
+    source: str
+    file: str
+
+    @property
+    def spiking(self) -> bool:
+        return Trials(Path(), self.seed, self.condition.settings).spiking
+
+    def perform(self, folder: Path) -> None:
+        check_same(_source(self.section), self.source)
+        trials, section = Trials(folder, self.seed, self.condition.settings), self.section
+        with rc_context(STYLE):
+            found = list(section.measure(trials))
+            images = [data_uri(figure) for figure in found if not isinstance(figure, Row)]
+        rows = [vars(row) for row in found if isinstance(row, Row)]
+        runs = {run.path.stem: run for run in trials.used.values()}
+        if section.example and (self.condition, self.seed) == (section.conditions[0], section.seeds[0]):
+            write_report(next(iter(runs.values())), folder / f"{section.name}.html", overwrite=True)
+        kept = {"rows": rows, "images": images, "runs": dict.fromkeys(runs, ())}
+        write_text(json.dumps(kept, default=lambda values: np.asarray(values).tolist()), folder / self.file)
+
+    def __str__(self) -> str:
+        return f"{self.section.name}, {self.condition.name}, seed {self.seed}"
+
+
+def _jobs(study: Study, section: Section) -> list[_Job]:
+    jobs, source = [], _source(section)
+    for condition, seed in product(section.conditions, section.seeds):
+        key = hashlib.sha256(f"{source} {study.name} {condition.settings}".encode()).hexdigest()[:16]
+        jobs.append(_Job(section, condition, seed, source, f"{MEASURED}/{section.name}-{seed}-{key}.json"))
+    return jobs
+
+
+def _source(section: Section) -> str:
+    """A hash of the package, and of the file that a section's measure comes from."""
+    measure: Any = section.measure
+    while isinstance(measure, partial):
+        measure = measure.func
+    return _digest(Path(inspect.getfile(measure)))
+
+
+@cache
+def _digest(own: Path) -> str:
+    files = sorted(file for file in PACKAGE.rglob("[!.]*") if "__pycache__" not in file.parts)
+    return hashlib.sha256(b"".join(file.read_bytes() for file in [*files, own] if file.is_file())).hexdigest()
+
+
+def _table(jobs: Sequence[_Job], folder: Path) -> Table:
+    section = jobs[0].section
+    kept = {job: json.loads((folder / job.file).read_text(encoding="utf-8")) for job in jobs}
+    columns = {}
+    for condition in section.conditions:
+        rows = [
+            [Row(**row) for row in one["rows"]] for job, one in kept.items() if job.condition is condition
+        ]
+        columns[condition.name] = pool_all(rows, condition.judged)
+    images = [image for one in kept.values() for image in one["images"]]
+    return Table(
+        section, columns, images[:1], {k: v for one in kept.values() for k, v in one["runs"].items()}
+    )
