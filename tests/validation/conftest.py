@@ -6,7 +6,7 @@ from neuromodel.studies.study import Trials
 
 @pytest.fixture(scope="module")
 def trials(tmp_path_factory):
-    return Trials(tmp_path_factory.mktemp("study"), 20, {"circuit.time_step": 0.001})
+    return Trials(tmp_path_factory.mktemp("study"), 20)
 
 
 @pytest.fixture
