@@ -33,17 +33,20 @@ def paths(source: Run | Recording, *, ax: Target = None) -> Drawn:
     return side_by_side(panels, source.arena, ax)
 
 
+def tracked_samples(recording: Recording) -> tuple[Floats, Floats]:
+    """Few enough times and positions to draw, with NaN at each gap so that no line bridges it."""
+    stride = 1 + len(recording.tracking.times) // MAX_POINTS
+    times, points = recording.tracking.times[::stride], recording.tracking.positions[::stride]
+    part = np.searchsorted(recording.tracked.ravel(), times, side="right")
+    points, gaps = np.where(part[:, None] % 2, points, np.nan), 1 + np.flatnonzero(np.diff(part))
+    return np.insert(times, gaps, times[gaps]), np.insert(points, gaps, np.nan, axis=0)
+
+
 def _tracked(recording: Recording, axes: Axes) -> None:
     draw_arena(axes, recording.arena, recording.goals, "Tracked path")
-    times, points = recording.tracking.times, recording.tracking.positions
-    stride = 1 + len(times) // MAX_POINTS
-    times, points = times[::stride], points[::stride]
-    # A line must not bridge a gap, however short.
-    joined = np.diff(np.searchsorted(recording.tracked.ravel(), times, side="right"), prepend=-1) == 0
-    for spans, shade in ((recording.tracked, WALKED), (recording.task, INK)):
-        axes.plot(
-            *np.where((within(times, spans) & joined)[:, None], points, np.nan).T, color=shade, linewidth=0.4
-        )
+    times, points = tracked_samples(recording)
+    axes.plot(*points.T, color=WALKED, linewidth=0.4)
+    axes.plot(*np.where(within(times, recording.task)[:, None], points, np.nan).T, color=INK, linewidth=0.4)
     for line in [*recording.tracks.values(), *(recording.graph.segments if recording.graph else ())]:
         axes.plot(*line.T, color=GRID, linewidth=2, alpha=0.8)
     for name, (x, y) in recording.graph.nodes.items() if recording.graph else ():
