@@ -12,7 +12,7 @@ from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel.io.recording import Recording, Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.measures import rate_maps as measure
-from neuromodel.measures.firing import active_sample
+from neuromodel.measures.populations import as_recording, typical_firing
 from neuromodel.measures.rate_maps import RateMaps
 from neuromodel.plots.figures import Drawn, Target, axes_for, drawn, in_rows
 from neuromodel.plots.spikes import chosen, names_in
@@ -63,10 +63,12 @@ def rate_maps(
                 f"{source.path} has no exploration to map{' at that time' * (time is not None)}."
             )
         spikes, draw = source.spikes(name, view.explored.min(), view.explored.max()), view.draw_rates
-        if cells is None:
-            spikes, maps = active_sample(source, spikes, view.explored)
+        if cells is None and (typical := typical_firing(as_recording(source, spikes, view.explored))):
+            spikes, maps = typical.sample, typical.maps
         else:
-            spikes = spikes.select(_rows(spikes, cells))
+            spikes = spikes.select(
+                np.arange(spikes.cell_count)[:MOST_MAPS] if cells is None else _rows(spikes, cells)
+            )
             maps = measure.rate_maps(spikes, source.behaviour, view.explored, source.arena)
     elif time is not None:
         raise NeuromodelError(

@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 from neuromodel._util.arrays import Floats
 from neuromodel.io.runs.run import Run
-from neuromodel.measures.fields import fields, with_bursts
+from neuromodel.measures.fields import strong_fields, with_bursts
+from neuromodel.measures.populations import as_recording
 from neuromodel.plots.imagined import raster_row
 from neuromodel.plots.style import GRID, VECTOR, WIDTH, shape
 from neuromodel.plots.views import View
@@ -40,7 +41,7 @@ def remapped(pair: Sequence[View]) -> Figure | None:
     spikes = with_bursts(run.spikes("place"), *(view.explored for view in pair))
     if spikes.cell_count < EXAMPLES:
         return None
-    found = [fields(run, spikes, view.explored) for view in pair]
+    found = [strong_fields(as_recording(run, spikes, view.explored)) for view in pair]
     both = np.flatnonzero(np.isfinite([own.centres for own in found]).all(axis=(0, 2)))
     if len(both) < EXAMPLES:
         return None

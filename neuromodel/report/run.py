@@ -14,10 +14,9 @@ from neuromodel._util.spans import total, union, within
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.co_replay import decode_replays
 from neuromodel.measures.escapes import is_escape
-from neuromodel.measures.firing import Firing, active_sample, firing
 from neuromodel.measures.moved_fields import moved_fields
+from neuromodel.measures.populations import Firing, as_recording, typical_firing
 from neuromodel.measures.probes import score_probes
-from neuromodel.measures.rate_maps import RateMaps
 from neuromodel.measures.recall import recalls
 from neuromodel.measures.remapping import remapping
 from neuromodel.plots import escape, imagined, maps, moved, rooms, trials, walks
@@ -186,21 +185,21 @@ def _remapping(every: list[View], gallery: Gallery) -> Section | None:
 
 
 def _maps(view: View, gallery: Gallery) -> Section | None:
-    if total(view.explored) < LEAST_EXPLORATION or not (found := list(_sampled(view))):
+    if total(view.explored) < LEAST_EXPLORATION or not (found := dict(_sampled(view))):
         return None
-    grids = {name: own for name, own, _ in found if "spacing" in view.run.populations[name].cells}
-    others = dict([(name, own) for name, own, _ in found if name not in grids][:MAX_ROWS])
+    grids = {name: own.maps for name, own in found.items() if "spacing" in view.run.populations[name].cells}
+    others = dict([(name, own.maps) for name, own in found.items() if name not in grids][:MAX_ROWS])
     return {
         "view": view,
         "explored": total(view.explored),
         "grids": gallery.add("grid-maps", maps.grid_maps(view, grids)) if grids else None,
         "fields": gallery.add("rate-maps", maps.field_maps(view, others)) if others else None,
-        "firing": {name: firing for name, _, firing in found},
+        "firing": found,
     }
 
 
-def _sampled(view: View) -> Iterator[tuple[str, RateMaps, Firing]]:
-    """For each population with fields in this view, the maps and the firing of a sample of its cells."""
+def _sampled(view: View) -> Iterator[tuple[str, Firing]]:
+    """For each population with fields in this view, the firing of a sample of its cells."""
     run = view.run
     owners = {f"{name}_{kind}": name for name in run.world.objects for kind in ("vector", "conjunctive")}
     shared = [
@@ -209,10 +208,10 @@ def _sampled(view: View) -> Iterator[tuple[str, RateMaps, Firing]]:
     for name in shared + [name for name in owners if owners[name] in view.objects and recorded(run, name)]:
         spikes = run.spikes(name, view.explored.min(), view.explored.max())
         active = np.bincount(spikes.times[within(spikes.times, view.explored)].astype(int))
-        if np.count_nonzero(active) >= LEAST_ACTIVITY:
-            sample, own = active_sample(run, spikes, view.explored)
-            if sample.cell_count:
-                yield name, own, firing(run, spikes, view.explored, sample, own)
+        if np.count_nonzero(active) >= LEAST_ACTIVITY and (
+            found := typical_firing(as_recording(run, spikes, view.explored))
+        ):
+            yield name, found
 
 
 def _populations(run: Run, gallery: Gallery) -> Section | None:

@@ -98,7 +98,7 @@ def test_rate_maps_do_not_run_on_through_a_move(own):
     before, after = views(run)
     assert len(run.epochs("explore")) == 1
     assert before.explored[-1, 1] == after.explored[0, 0] == after.start
-    found = {name: own for name, own, _ in _sampled(after)}
+    found = {name: own.maps for name, own in _sampled(after)}
     assert {"grid_0", "place"} <= set(found)
     for own_maps in found.values():
         assert own_maps.occupancy.sum() == pytest.approx(total(after.explored))
