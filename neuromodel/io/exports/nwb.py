@@ -46,11 +46,12 @@ def write_nwb(sample: Sample, path: Path) -> None:
         session_start_time=datetime.fromtimestamp(run.path.stat().st_mtime, UTC),
         keywords=["simulated", "hippocampus", "grid cells", "replay"],
         notes=sample.provenance,
-        # The format demands a species, a sex and an age.
+        # Archives demand a sex, an age and a species that they know.
         subject=pynwb.file.Subject(
             subject_id=f"simulated-{run.attributes['seed']}",
-            description=f"A simulated agent ({run.settings['agent']}), not an animal.",
-            species="Simulated agent",
+            description=f"A simulated agent ({run.settings['agent']}), not an animal: a model of a rat.",
+            species="Rattus norvegicus",
+            strain="simulated",
             sex="U",
             age="P0D",
         ),
@@ -130,7 +131,7 @@ def _units(sample: Sample) -> Any:
         columns.append(_column(name, meaning, values))
     return pynwb.misc.Units(
         name="units",
-        description="Simulated cells. A column is NaN for the kinds of cell to which it does not apply.",
+        description="Simulated cells. A column is NaN or empty for cells to which it does not apply.",
         id=sample.units.index.to_numpy(),
         columns=columns,
         resolution=float(sample.run.settings["circuit"]["time_step"]),

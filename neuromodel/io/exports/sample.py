@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from math import prod
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,8 @@ from neuromodel.settings.base import Section
 PIECE = 2_000_000
 """About how many spikes are read at a time."""
 SPIKE_MEMORY = 48
+RESERVED = ("unit", "population", "kind", "cell", "name", "description", "resolution", "spike_times", "rate")
+"""A column of a population that has one of these names begins with "cell_" in an export."""
 THIN_MORE = "Export less, with --population, --cells or --keep-spikes."
 
 
@@ -88,6 +91,7 @@ def draw_sample(run: Run, thinning: Thinning) -> Sample:
             units.append(own[keep])
     tables = [_table(p) for p, _ in picked] or [pd.DataFrame(columns=["population", "kind", "cell"])]
     table = pd.concat(tables, ignore_index=True).rename_axis("unit")
+    table = table.fillna(dict.fromkeys(table.select_dtypes(exclude="number"), ""))
     tracking = track(run, thinning.tracking_rate, thinning.tracking_noise, _stream(run, thinning, "tracking"))
     return Sample(run, thinning, table, np.concatenate(times), np.concatenate(units), tracking)
 
@@ -112,10 +116,20 @@ def _pick_cells(run: Run, population: Population, thinning: Thinning) -> tuple[P
 
 
 def _table(population: Population) -> pd.DataFrame:
+    """A pair of numbers becomes the columns NAME_x and NAME_y, and any other array NAME_0, NAME_1..."""
     columns = {"population": population.name, "kind": population.kind, "cell": population.cells["id"]}
-    for name, values in population.cells.items():
-        if values.ndim == 2:
-            columns |= {f"{name}_x": values[:, 0], f"{name}_y": values[:, 1]}
-        elif name != "id":
+    for own, values in population.cells.items():
+        name = f"cell_{own}" if own in RESERVED else own
+        text = values.dtype.kind in "OSU"
+        values = np.vectorize(_text, [object])(values) if text else values + 0  # True and false: 1 and 0.
+        if values.ndim > 1:
+            flat = values.reshape(len(values), prod(values.shape[1:])).T
+            axes = "xy" if len(flat) == 2 else range(len(flat))
+            columns |= {f"{name}_{axis}": one for axis, one in zip(axes, flat, strict=True)}
+        elif own != "id":
             columns[name] = values
     return pd.DataFrame(columns)
+
+
+def _text(value: str | bytes) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
