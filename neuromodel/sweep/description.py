@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from math import ceil
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -13,6 +14,13 @@ from neuromodel.settings.loading import PRESETS, explained, located, read_toml
 from neuromodel.settings.reference import setting_names
 
 MAX_RUNS = 100_000
+OPTIONS = {
+    "memory": "--mem[= ]",
+    "walltime": "-t|--time[= ]",
+    "partition": "-p|--partition",
+    "account": "-A|--account",
+}
+"""The options of sbatch that a key of [slurm] stands for."""
 EXAMPLE = 'A sweep begins: experiment = "shortcut", then seeds = 10, then [grid] and replay.count = [1, 10].'
 
 
@@ -25,7 +33,7 @@ class Slurm(Section):
     """One job for each worker, with one core."""
 
     jobs: int = Field(10, ge=1, le=10_000)
-    memory: str = _word(r"\d+(\.\d+)? ?(?i:[MGT]i?B?)", "2GB")
+    memory: str = _word(r"\d+(\.\d+)? ?(?i:[MGT]i?B?)", "2G")
     walltime: str = _word(r"(\d+-)?\d+:\d\d:\d\d", "04:00:00")
     partition: str | None = _word(r"\w[\w.,-]*")
     account: str | None = _word(r"\w[\w.@-]*")
@@ -37,6 +45,29 @@ class Slurm(Section):
     """Further lines after #SBATCH, such as "--qos=long"."""
     setup: tuple[str, ...] = ()
     """Shell commands that a job runs first, such as "module load gcc"."""
+
+    @property
+    def megabytes(self) -> int:
+        """As SLURM counts them: its G is 1,024 of its M, however it is spelt."""
+        number, unit = re.findall(r"[\d.]+|[MGT]", self.memory.upper())
+        return ceil(float(number) * 1024 ** "MGT".index(unit))
+
+    @property
+    def seconds(self) -> int:
+        """The time limit. To SLURM, 0 means none."""
+        fields = reversed(re.split("[-:]", self.walltime))
+        return sum(int(field) * unit for field, unit in zip(fields, (1, 60, 3600, 86_400), strict=False))
+
+    @model_validator(mode="after")
+    def _none_overridden(self) -> Self:
+        """A later line of a job script wins, so a directive could undo a key."""
+        for key, options in OPTIONS.items():
+            repeated = [line for line in self.directives if re.search(rf"(^|\s)({options})", line)]
+            if repeated and getattr(self, key):
+                raise ValueError(f"the directive '{repeated[0]}' would override '{key}'. Set only '{key}'")
+        if not self.megabytes:
+            raise ValueError("'memory' is 0. Give what one run needs, such as \"2G\"")
+        return self
 
 
 class Sweep(Section):

@@ -1,6 +1,6 @@
 """The folder of a sweep or a study: who may write it, and its tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ RESULTS, SUMMARY, PAGE, LOGS = "results.csv", "summary.csv", "report.html", "slu
 
 
 @contextmanager
-def claimed(folder: Path, owner: str, inputs: Iterable[Path] = ()) -> Iterator[None]:
+def claimed(folder: Path, owner: str, inputs: Collection[Path] = ()) -> Iterator[None]:
     """Make the folder, and hold it. Refuses one in which a file of someone else's would be replaced."""
     if folder.is_file():
         raise NeuromodelError(f"{folder} is a file. Give the name of a folder.")

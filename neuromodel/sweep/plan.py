@@ -1,7 +1,7 @@
 """The runs of a sweep, each named by all that decides its result."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -17,7 +17,7 @@ from neuromodel.io.exports.formats import export_run
 from neuromodel.io.runs.inputs import file_digest, fingerprint
 from neuromodel.io.runs.selection import recorded_cells
 from neuromodel.settings.experiment import Experiment
-from neuromodel.settings.loading import NAMED_PATHS, load_experiment, value_of
+from neuromodel.settings.loading import NAMED_PATHS, PRESETS, load_experiment, value_of
 from neuromodel.settings.phases import Follow
 from neuromodel.sweep.cache import NWB, cached_run, file_of, run_name
 from neuromodel.sweep.description import Sweep
@@ -77,6 +77,16 @@ def plan(sweep: Sweep) -> list[RunJob]:
             if (twin := jobs.setdefault(job.name, job)) is not job:
                 raise NeuromodelError(f"The grid holds one run twice, as ({twin}) and ({job}). Keep one.")
     return list(jobs.values())
+
+
+def input_files(sweep: Sweep, jobs: Iterable[RunJob]) -> set[Path]:
+    """The files that the runs are made from."""
+    names = {sweep.experiment} - PRESETS.keys()
+    for experiment in (job.experiment for job in jobs if job.experiment.seed == sweep.seeds[0]):
+        names.update(
+            filter(None, (experiment.memory_from, experiment.inputs_from)), _trajectory_files(experiment)
+        )
+    return set(map(Path, names))
 
 
 def shortened(value: Any) -> str:

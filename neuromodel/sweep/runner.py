@@ -14,7 +14,7 @@ from neuromodel.io.runs.run import Run
 from neuromodel.sweep.cache import NWB, bring_back, file_of, set_aside
 from neuromodel.sweep.description import Sweep, load_sweep
 from neuromodel.sweep.folder import PAGE, RESULTS, SUMMARY, claimed, write_table
-from neuromodel.sweep.plan import RunJob, plan
+from neuromodel.sweep.plan import RunJob, input_files, plan
 from neuromodel.sweep.report import write_page
 from neuromodel.sweep.results import MEASURES, measure, summarise
 from neuromodel.sweep.workers import Workers
@@ -52,7 +52,8 @@ def run_sweep(
     if described.nwb:
         import_module("neuromodel.io.exports.nwb")  # A missing extra is refused now, not after every run.
     jobs = plan(described)
-    with claimed(folder, "sweep"), progress_bars(progress) as report:
+    inputs = input_files(described, jobs) | (set() if isinstance(sweep, Mapping) else {Path(sweep)})
+    with claimed(folder, "sweep", inputs), progress_bars(progress) as report:
         rows = {}
         for done, job in enumerate(jobs, 1):
             bring_back(folder, job.name)

@@ -18,6 +18,9 @@ from neuromodel._util.errors import NeuromodelError
 from neuromodel.sweep.clusters import LOOPBACK, NO_DASHBOARD, Connection
 from neuromodel.sweep.description import Slurm
 
+MARGIN = 120
+"""Seconds before its time limit at which a job retires, at the least. They cover a slow start too."""
+
 
 @contextmanager
 def slurm(settings: Slurm, logs: Path, runs: int) -> Iterator[Connection]:
@@ -47,7 +50,7 @@ def slurm(settings: Slurm, logs: Path, runs: int) -> Iterator[Connection]:
             raise NeuromodelError(
                 f"SLURM refused the job in {logs / 'job.sh'}. Check [slurm].\n{refusals[0]}"
             )
-        cluster.scale(jobs=min(settings.jobs, runs))  # This also replaces jobs that reached their time limit.
+        cluster.scale(jobs=min(settings.jobs, runs))  # This also replaces jobs that have retired.
 
     by_interface = settings.interface and not settings.host
     network = {} if by_interface else {"host": settings.host or socket.gethostname()}
@@ -67,11 +70,17 @@ def slurm(settings: Slurm, logs: Path, runs: int) -> Iterator[Connection]:
 
 
 def _job_options(settings: Slurm, logs: Path) -> dict[str, Any]:
+    # A worker that SLURM kills counts against its run as a crash; one that retires does not. Bash's SECONDS
+    # is the time that the job's setup took. Dask takes a lifetime of 0 for none.
+    left = settings.seconds - min(settings.seconds // 2, max(MARGIN, settings.seconds // 50))
+    lifetime = [f"--lifetime=$((SECONDS < {left} ? {left} - SECONDS : 1))s"] * bool(settings.seconds)
     return {
         "job_name": "neuromodel",
+        "shebang": "#!/usr/bin/env bash",
         "cores": 1,
         "processes": 1,
-        "memory": settings.memory,
+        "memory": f"{settings.megabytes}MiB",
+        "job_mem": f"{settings.megabytes}M",
         "walltime": settings.walltime,
         "queue": settings.partition,
         "account": settings.account,
@@ -81,5 +90,10 @@ def _job_options(settings: Slurm, logs: Path) -> dict[str, Any]:
         "log_directory": str(logs),
         "python": shlex.quote(sys.executable),
         # SLURM holds the job to its memory. Dask's own limit would only pause the worker for good.
-        "worker_extra_args": ["--no-dashboard", f"--dashboard-address={LOOPBACK}:0", "--memory-limit=0"],
+        "worker_extra_args": [
+            "--no-dashboard",
+            f"--dashboard-address={LOOPBACK}:0",
+            "--memory-limit=0",
+            *lifetime,
+        ],
     }

@@ -3,21 +3,26 @@
 import json
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
+import dask
 import pandas as pd
 import psutil
 import pytest
+from distributed import Client
 
 import neuromodel as nm
 from neuromodel._util.progress import silent
 
-PLANNERS = """
+PLANNERS = '''
 import os, time
 from pathlib import Path
 from neuromodel.planners.momentum import momentum
@@ -30,9 +35,22 @@ def held(request, rng):
         time.sleep(0.02)
     return momentum(request, rng)
 
+def fatal(request, rng):
+    os._exit(1)
+
+def stubborn(request, rng):
+    """The first worker here holds its run until the test lets it go. Later workers note where they begin."""
+    if len(request.replayed) == 1 and not (here / "first").exists():
+        (here / "first").write_text(str(os.getpid()))
+        while not (here / "go").exists():
+            time.sleep(0.02)
+    with (here / "planned").open("a") as log:
+        print(os.getpid(), len(request.replayed), file=log)
+    return momentum(request, rng)
+
 def broken(request, rng):
     raise ValueError("<b>no plan</b>")
-"""
+'''
 SWEEP = {
     "experiment": "shortcut",
     "seeds": [100, 101],
@@ -40,6 +58,8 @@ SWEEP = {
     | {"replay.planner": "sweep_planners:held", "record.checkpoint_interval": 0},
     "grid": {"replay.count": [2, 4]},
 }
+IMPATIENT = {"distributed.deploy.lost-worker-timeout": "10ms", "distributed.scheduler.allowed-failures": 0}
+"""Cuts short Dask's wait for a worker that is down, and its tries of a run that kills one."""
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 
 
@@ -69,21 +89,36 @@ def reference(home):
 
 
 @pytest.fixture(scope="module")
-def scheduler(home, reference):
-    """A scheduler and two workers that nothing restarts."""
-    dask, file = [sys.executable, "-m", "dask"], home / "scheduler.json"
-    line = [*dask, "scheduler", "--port", "0", "--scheduler-file", file, *LOOPBACK]
+def cluster(home, reference):
+    """A scheduler with one worker, and a way to start more. Nothing restarts them."""
+    module, file = [sys.executable, "-m", "dask"], home / "scheduler.json"
+    line = [*module, "scheduler", "--port", "0", "--scheduler-file", file, *LOOPBACK]
     processes = [subprocess.Popen(line)]
     try:
         wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         address = json.loads(file.read_text())["address"]
-        line = [*dask, "worker", address, "--no-nanny", "--nthreads", "1", *LOOPBACK]
-        processes += [subprocess.Popen(line) for _ in range(2)]
-        yield address
+        line = [*module, "worker", address, "--no-nanny", "--nthreads", "1", *LOOPBACK]
+        processes.append(subprocess.Popen(line))
+        yield address, lambda: processes.append(subprocess.Popen(line))
     finally:
         for process in processes:
             process.kill()
             process.wait()
+
+
+@pytest.fixture
+def scheduler(cluster):
+    return cluster[0]
+
+
+@pytest.fixture
+def stubborn(home):
+    """A sweep of one run, whose first worker stops in it until the file `go` appears."""
+    for name in ("first", "go", "planned"):
+        (home / name).unlink(missing_ok=True)
+    settings = SWEEP["settings"] | {"replay.planner": "sweep_planners:stubborn", "replay.count": 3}
+    yield {"experiment": "shortcut", "seeds": [100], "settings": settings}
+    (home / "go").touch()
 
 
 def wait_for(condition):
@@ -119,7 +154,9 @@ def test_the_table_has_each_runs_own_result(reference, tmp_path):
     assert summary["mean"].tolist() == table.groupby("replay.count")["success"].mean().tolist()
 
 
-def test_a_killed_workers_run_is_redone_and_order_changes_nothing(home, reference, scheduler, tmp_path):
+def test_a_killed_workers_run_is_redone_and_order_changes_nothing(home, reference, cluster, tmp_path):
+    scheduler, add_worker = cluster
+    add_worker()
     backwards = SWEEP | {"seeds": [101, 100], "grid": {"replay.count": [4, 2]}}
     (home / "hold").touch()
     with ThreadPoolExecutor() as pool:
@@ -133,6 +170,39 @@ def test_a_killed_workers_run_is_redone_and_order_changes_nothing(home, referenc
             (home / "hold").unlink()
         assert not sweep.result().failures
     assert runs(tmp_path) == runs(reference[0])
+
+
+def test_a_run_whose_worker_is_told_to_stop_resumes_on_the_other(home, cluster, stubborn, tmp_path):
+    cluster[1]()
+    with ThreadPoolExecutor() as pool, Client(cluster[0], set_as_default=False) as client:
+        client.wait_for_workers(2)
+        sweep = pool.submit(nm.run_sweep, stubborn, tmp_path, scheduler=cluster[0], progress=silent)
+        first = int(wait_for(lambda: (home / "first").exists() and (home / "first").read_text()))
+        os.kill(first, signal.SIGTERM)
+        # It leaves the cluster at once, but keeps its run open while it waits for that to end.
+        wait_for(lambda: sweep.done() or (len(client.nthreads()) == 1 and any(client.processing().values())))
+        time.sleep(1)
+        with suppress(ProcessLookupError):
+            os.kill(first, signal.SIGKILL)
+        assert not sweep.result().failures
+    planned = [line.split() for line in (home / "planned").read_text().splitlines()]
+    assert [(int(pid) == first, number) for pid, number in planned] == [
+        (True, "0"),
+        (False, "1"),
+        (False, "2"),
+    ]
+
+
+def test_a_run_that_kills_the_only_worker_fails_and_the_sweep_ends(home, tmp_path):
+    settings = SWEEP["settings"] | {"replay.count": 1}
+    del settings["replay.planner"]
+    sweep = SWEEP | {"seeds": [100], "settings": settings}
+    sweep["grid"] = {"replay.planner": ["sweep_planners:fatal", "momentum"]}
+    with dask.config.set(IMPATIENT), warnings.catch_warnings():
+        warnings.filterwarnings("error", "Waiting for workers")
+        result = nm.run_sweep(sweep, tmp_path, workers=1, progress=silent)
+    assert result.table["status"].tolist() == ["failed", "complete"]
+    assert "worker died" in result.failures[0]
 
 
 def test_starting_again_runs_only_what_is_missing_or_changed(reference, scheduler, tmp_path):
@@ -193,12 +263,24 @@ def test_other_files_are_never_overwritten(home, tmp_path):
         nm.run_sweep(SWEEP, tmp_path)
 
 
+@pytest.mark.parametrize("key", ["experiment", "memory_from", "world.path"])
+def test_a_sweep_never_replaces_or_moves_its_input(reference, tmp_path, key):
+    folder = shutil.copytree(reference[0], tmp_path / "out")
+    run = str(next((folder / "runs").iterdir()))
+    (folder / "results.csv").write_text("time,x,y\n0,0,0\n20,1,1")
+    changes = {key: str(folder / "results.csv") if key == "world.path" else run}
+    with pytest.raises(nm.NeuromodelError, match="would replace the input"):
+        nm.run_sweep(
+            SWEEP | (changes if key == "experiment" else {"settings": SWEEP["settings"] | changes}), folder
+        )
+
+
 @pytest.fixture
 def fake_slurm(tmp_path, monkeypatch):
     """An `sbatch` that refuses the account "unknown", and otherwise runs the script here."""
     scripts = {
         "sbatch": 'grep -q -- "-A unknown" "$1" && { echo "Invalid account" >&2; exit 1; }\n'
-        'cd "$(dirname "$0")"; cp "$1" script; bash script >log 2>&1 </dev/null &\n'
+        'cd "$(dirname "$0")"; cp "$1" script; bash script >>log 2>&1 </dev/null &\n'
         'echo "Submitted batch job $!"',
         "scancel": 'pkill -P "$1"',
     }
@@ -216,11 +298,22 @@ def test_the_slurm_job_script_asks_for_what_was_set_and_works(reference, fake_sl
     assert not nm.run_sweep(SWEEP | {"slurm": slurm}, tmp_path / "out", progress=silent).failures
     assert runs(tmp_path / "out") == runs(reference[0]) and (tmp_path / "set-up").exists()
     lines = (tmp_path / "script").read_text().strip().splitlines()
-    asked = ["-p cpu", "-A lab", "-n 1", "--cpus-per-task=1", "--mem=3G", "-t 1-02:00:00", "--qos=long"]
+    asked = ["-p cpu", "-A lab", "-n 1", "--cpus-per-task=1", "--mem=3072M", "-t 1-02:00:00", "--qos=long"]
     assert {f"#SBATCH {option}" for option in asked} <= set(lines[: lines.index("touch set-up")])
     words = shlex.split(lines[-1])
     assert words[0] == sys.executable and words[3].startswith("tls://127.0.0.1:")
     assert words[words.index("--nthreads") + 1] == "1"
+
+
+def test_a_job_retires_before_its_time_limit_and_is_not_counted_as_a_crash(
+    home, stubborn, fake_slurm, tmp_path
+):
+    """The first job's setup claims all but 6 s of its time. A single crash would fail the run."""
+    late = "[ -e late ] || { touch late; SECONDS=$((3600 - 120 - 6)); }"
+    sweep = stubborn | {"slurm": fake_slurm | {"walltime": "01:00:00", "setup": [late]}}
+    with dask.config.set(IMPATIENT):
+        assert not nm.run_sweep(sweep, tmp_path / "out", progress=silent).failures
+    assert "worker-lifetime-reached" in (tmp_path / "log").read_text()
 
 
 def test_what_slurm_cannot_take_ends_the_sweep(home, fake_slurm, tmp_path):
