@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.spans import difference, intersection, runs, union, within
@@ -13,7 +14,7 @@ from neuromodel.measures.lfp.gate import DELTA, ThetaGate, power
 TWITCH, LEAST_STILL = 2.0, 40.0
 """An animal may sleep once it keeps still for the second of these, in seconds, bar moves under the first."""
 WINDOW = 10.0
-"""Seconds over which delta is averaged, and the least duration of a state."""
+"""Seconds over which delta is taken, and the least duration of a state."""
 SLOW_WAVES = 2.0
 """In non-REM sleep, delta has this many times the power that it has in theta."""
 TRANSITION = 30.0
@@ -39,7 +40,8 @@ def sleep_states(recording: Recording, still: Floats, gate: ThetaGate) -> Mappin
         return recording.states
     signal = gate.theta.signal
     quiet = intersection(_lasting(_bridged(still, TWITCH), LEAST_STILL), stretches(signal))
-    delta = power(signal, DELTA, WINDOW)
+    # A median, since sharp waves have power in the delta band too.
+    delta = median_filter(power(signal, DELTA, 0.1), round(WINDOW * signal.rate))
     strong = delta > SLOW_WAVES * np.median(delta[within(signal.times, gate.spans)])
     theta = _lasting(_bridged(gate.spans, TWITCH), WINDOW)
     nrem = _lasting(difference(intersection(quiet, signal.start + runs(strong) / signal.rate), theta), WINDOW)

@@ -30,7 +30,8 @@ class Sweeps:
     """From the phase that lies farthest behind to the one farthest ahead, m. Each block is measured at phases
     that the other half of the blocks chose, so that with no sweeps it is 0."""
     alternation: Estimate
-    """The share of successive sweeps that end on opposite sides of the heading. Chance is a half or less."""
+    """The share of successive sweeps that turn to opposite sides. Chance is a half, and errors of decoding
+    draw it towards that."""
     cycles: int
     phases: Floats
     ahead: Floats
@@ -67,10 +68,23 @@ def theta_sweeps(spikes: Spikes, decoder: Decoder, path: Trajectory, running: Fl
         rows.append(np.hstack([sums[half::2, ends], counts[half::2, ends]]))
     length = of_means(np.vstack(rows), lambda front, back, fronts, backs: front / fronts - back / backs)
     ahead = sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
-    # Disjoint pairs of successive cycles.
-    sides = offsets.imag[..., ahead.argmax()].reshape(-1, 2).prod(axis=1)
-    sides = sides[np.isfinite(sides) & (np.diff(blocks[..., 0].reshape(-1, 2))[:, 0] < 1.5 / theta.frequency)]
-    return Sweeps(length, proportion((sides < 0).sum(), len(sides)), blocks[..., 0].size, PHASES, ahead)
+    return Sweeps(length, _alternation(blocks, offsets, ahead, theta), blocks[..., 0].size, PHASES, ahead)
+
+
+def _alternation(blocks: Floats, offsets: Floats, ahead: Floats, theta: Theta) -> Estimate:
+    """Over disjoint pairs of sweeps. Each begins at the phase that lies farthest behind, and its side is the
+    way that the position drifts across the heading as it runs ahead."""
+    first, size = int(ahead.argmin()), len(PHASES)
+    times, lateral = (
+        values.reshape(len(blocks), -1)[:, first : first + (BLOCK - 2) * size].reshape(-1, 2, size)
+        for values in (blocks, offsets.imag)
+    )
+    seen = np.isfinite(lateral)
+    forward = np.roll(ahead, -first) * seen
+    forward -= forward.sum(axis=-1, keepdims=True) / np.maximum(seen.sum(axis=-1, keepdims=True), 1)
+    sides = np.nansum(forward * lateral, axis=-1).prod(axis=1)
+    sides = sides[(seen.sum(axis=-1) > 1).all(axis=1) & (np.ptp(times, axis=(1, 2)) < 3 / theta.frequency)]
+    return proportion((sides < 0).sum(), len(sides))
 
 
 def _cycles(theta: Theta, spans: Floats) -> Floats:

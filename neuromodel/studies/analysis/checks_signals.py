@@ -61,8 +61,8 @@ def states(trials: Trials) -> Iterator[Row]:
     rng = stream(trials.seed, "states")
     running, still = np.array([[0, 120.0]]), np.array([[120, 480.0]])
     pause, quiet, nrem, rem = np.array([[[120, 150.0]], [[150, 240]], [[240, 420]], [[420, 480]]])
-    times = np.arange(151, 419) + rng.random(268) / 2
-    lfp = rhythms.with_traces(rhythms.pink_noise(480, rng), [rhythms.ripple_trace(160)], times, 8)
+    times = np.arange(151, 418, 2) + rng.random(134)
+    lfp = rhythms.with_traces(rhythms.pink_noise(480, rng), [rhythms.ripple_trace(160)], times)
     lfp = rhythms.with_delta(rhythms.with_theta(lfp, np.vstack([[0, 150], rem])), nrem, rng)
     session = rhythms.theta_session(rng, sweep=0, cells=100, seconds=150)
     # The same cells go on firing as much, with no rhythm.

@@ -111,7 +111,7 @@ def assemblies(rng: np.random.Generator, shared: Sequence[bool], cells: int = 60
         groups = (common if same else rng.permutation(cells)).reshape(-1, 6)
         moments = rng.uniform(0, each - 0.05, round(2 * each))
         members = groups[rng.integers(len(groups), size=len(moments))]
-        fired, alone = rng.random(members.shape) < 0.4, round(cells * each)
+        fired, alone = rng.random(members.shape) < 0.8, round(cells * each)
         together = (moments[:, None] + rng.uniform(0, 0.05, members.shape))[fired]
         times.append(part * each + np.append(together, rng.uniform(0, each, alone)))
         rows.append(np.append(members[fired], rng.integers(cells, size=alone)))
