@@ -1,7 +1,6 @@
 """Firing fields. Every measure that speaks of a field takes it from ``find_fields``."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy.ndimage import label
@@ -104,8 +103,3 @@ def mean_by_cell(rows: Ints, places: Floats, cells: int) -> Floats:
     counts = np.bincount(rows, minlength=cells)[:, None]
     sums = np.column_stack([np.bincount(rows, axis, cells) for axis in places.T])
     return sums / np.where(counts > 0, counts, np.nan)
-
-
-# RETIRED
-def fields(run: Any, spikes: Spikes, epochs: Floats) -> Fields:
-    return strong_fields(Recording("", spikes, run.behaviour, epochs, epochs, run.arena))

@@ -32,6 +32,7 @@ STUDIES = {
     "circuit": "circuit",
     "claims": "claims",
     "replay": "analysis.checks_replay",
+    "signals": "analysis.checks_signals",
     "compare": "analysis.checks_compare",
 }
 """The module of each study's ``STUDY``."""

@@ -1,6 +1,6 @@
 """Theta sweeps: within each cycle, the position that cells signal runs ahead of the animal and returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -98,6 +98,9 @@ def _cycles(theta: Theta, spans: Floats) -> Floats:
 def _offsets(spikes: Spikes, decoder: Decoder, path: Trajectory, times: Floats) -> Floats:
     """From the animal to each decoded position: ahead as the real part, and left as the imaginary, or NaN."""
     counts, plane = window_counts(spikes, times, WINDOW), np.array([1, 1j])
+    # Given the number of spikes, since theta swings the population's rate wherever the animal is.
+    shares = decoder.log_rates - np.log(decoder.total_rate)
+    decoder = replace(decoder, log_rates=shares, total_rate=0 * decoder.total_rate)
     offsets = (decoder.best(counts, WINDOW) - path.at(times)) @ plane
     headings = np.angle((path.at(times + HEADING) - path.at(times - HEADING)) @ plane)
     decoded = (counts.sum(axis=1) > 0) & (np.abs(offsets) < REACH)

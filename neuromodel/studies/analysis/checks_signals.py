@@ -57,7 +57,7 @@ def ripples(trials: Trials) -> Iterator[Row]:
 
 
 def states(trials: Trials) -> Iterator[Row]:
-    """Running, then a pause that begins in theta, quiet waking, non-REM sleep and REM. Ripples fill the rest."""
+    """Running, a pause in theta, quiet waking and non-REM sleep with ripples, and then REM."""
     rng = stream(trials.seed, "states")
     running, still = np.array([[0, 120.0]]), np.array([[120, 480.0]])
     pause, quiet, nrem, rem = np.array([[[120, 150.0]], [[150, 240]], [[240, 420]], [[420, 480]]])
@@ -71,12 +71,24 @@ def states(trials: Trials) -> Iterator[Row]:
     spikes = rhythms.as_spikes(every, np.append(session.spikes.cells, rng.integers(100, size=later)), 100)
     for name, own, least, most in (("LFP", lfp, 90, 2), ("spikes", None, 70, 7)):
         gate = theta_gate(recording := replace(session, spikes=spikes, lfp=own), running, still)
-        yield Row(f"A pause in theta is gated, by the {name} (%)", _share(gate.spans, pause), "percent", f"≥ {least}")
-        yield Row(f"– events outside theta are, by the {name} (%)", within(times, gate.spans), "percent", f"≤ {most}")
+        yield Row(
+            f"A pause in theta is gated, by the {name} (%)",
+            _share(gate.spans, pause),
+            "percent",
+            f"≥ {least}",
+        )
+        yield Row(
+            f"– events outside theta are, by the {name} (%)",
+            within(times, gate.spans),
+            "percent",
+            f"≤ {most}",
+        )
         if own:
             scored = sleep_states(recording, still, gate)
             for state, true in (("wake", np.vstack([pause, quiet])), ("nrem", nrem), ("rem", rem)):
-                yield Row(f"– time in `{state}` scored as such (%)", _share(scored[state], true), "percent", "≥ 85")
+                yield Row(
+                    f"– time in `{state}` scored as such (%)", _share(scored[state], true), "percent", "≥ 85"
+                )
 
 
 def cells(trials: Trials) -> Iterator[Row]:
@@ -87,12 +99,19 @@ def cells(trials: Trials) -> Iterator[Row]:
             significant = table["p_precession"].dropna() <= 0.05
             if sweep:
                 yield Row(f"Cells that precess, {name} (%)", significant, "percent", "≥ 80")
-                yield Row(f"– their slope, {name} (° a field)", np.degrees(table["precession_rad"]), "median", digits=0)
+                yield Row(
+                    f"– their slope, {name} (° a field)",
+                    np.degrees(table["precession_rad"]),
+                    "median",
+                    digits=0,
+                )
                 yield Row(f"– their r, {name}", table["precession_r"], "median", "≤ -0.2", 2)
             else:
                 yield Row(f"– with no sweeps, {name} (%)", significant, "percent", "≤ 7")
     yield Row("Cells locked to theta (%)", table["p_locking"].dropna() <= 0.05, "percent", "≥ 95")
-    yield Row("– their phase, planted at 180 (°)", np.degrees(table["theta_phase_rad"]), "median", "175 to 185")
+    yield Row(
+        "– their phase, planted at 180 (°)", np.degrees(table["theta_phase_rad"]), "median", "175 to 185"
+    )
     yield Row("– their strength, planted at 0.4", table["theta_locking"], "median", "0.37 to 0.43", 2)
     unlocked = _table(rhythms.theta_session(stream(trials.seed, "unlocked"), depth=0, sweep=0))
     yield Row("– with no locking (%)", unlocked["p_locking"].dropna() <= 0.05, "percent", "≤ 7")
@@ -104,13 +123,17 @@ def sweeps(trials: Trials) -> Iterator[Row]:
         ("straight ahead", 0.3, 0, "≥ 12", "≤ 55"),
         ("none", 0, 0, "-1 to 1", "≤ 55"),
     ):
-        recording = rhythms.theta_session(stream(trials.seed, name), sweep=sweep, angle=angle, cells=150, seconds=200)
+        recording = rhythms.theta_session(
+            stream(trials.seed, name), sweep=sweep, angle=angle, cells=300, seconds=150
+        )
         motion = Motion.of(recording)
         own, theta = place_cells(recording, motion), theta_rhythm(recording, motion.running)
         assert theta
         found = theta_sweeps(own.spikes, own.decoder, motion.path, motion.running, theta)
         yield Row(f"Length of sweeps, {name} (cm)", 100 * found.length.value, "mean", length)
-        yield Row(f"– successive ones on opposite sides, {name} (%)", found.alternation.value, "percent", sides)
+        yield Row(
+            f"– successive ones on opposite sides, {name} (%)", found.alternation.value, "percent", sides
+        )
 
 
 def events(trials: Trials) -> Iterator[Row]:
@@ -122,17 +145,26 @@ def events(trials: Trials) -> Iterator[Row]:
 
     def burst(places: Floats) -> Burst:
         moments = np.sort(rng.uniform(0, LASTING, 100))
-        chances = np.cumsum(0.1 + 15 * bumps(Trajectory(times, places).at(moments), centres, rhythms.WIDTH), axis=1)
+        chances = np.cumsum(
+            0.1 + 15 * bumps(Trajectory(times, places).at(moments), centres, rhythms.WIDTH), axis=1
+        )
         return Burst(0, LASTING, moments, (chances < rng.random((100, 1)) * chances[:, -1:]).sum(axis=1))
 
     angles, starts = rng.uniform(0, 2 * np.pi, (40, 1)), arena.uniform(rng, 40)[:, None]
     straight = 0.5 + SPEED * (times[:, None] - LASTING / 2) * np.stack([np.cos(angles), np.sin(angles)], -1)
-    made = {"stationary": starts + 0 * straight, "continuous": straight, "fragmented": rng.random(straight.shape)}
+    made = {
+        "stationary": starts + 0 * straight,
+        "continuous": straight,
+        "fragmented": rng.random(straight.shape),
+    }
     for kind, paths in made.items():
         found = event_kinds([burst(path) for path in paths], decoder).table["kind"]
         yield Row(f"Events that are {kind}, called so (%)", found == kind, "percent", "≥ 90")
     walks = arena.reflect(0.5 + rng.normal(0, 0.02, straight.shape).cumsum(axis=1))
-    for name, paths, target in (("straight paths", straight, "0.85 to 1.05"), ("random walks", walks, "0.4 to 0.6")):
+    for name, paths, target in (
+        ("straight paths", straight, "0.85 to 1.05"),
+        ("random walks", walks, "0.4 to 0.6"),
+    ):
         exponent = diffusion_exponent([decode(burst(path), decoder) for path in paths]).exponent
         yield Row(f"Diffusion exponent of {name}", exponent.value, "mean", target, 2)
 

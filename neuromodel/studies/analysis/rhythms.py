@@ -37,7 +37,7 @@ def ripple_trace(frequency: float, width: float = 0.02) -> Floats:
 
 
 def with_traces(lfp: Lfp, traces: Sequence[Floats], times: Floats, height: float = 5.0) -> Lfp:
-    """Add the traces in turn, each centred on a time, with its amplitude in the band peaking at ``height``."""
+    """Add the traces in turn, each centred on a time. Its amplitude in the band peaks at ``height``."""
     samples, size = lfp.samples.copy(), round(TEMPLATE * lfp.rate)
     shapes = [resample(trace, size) * tukey(size, 0.3) for trace in traces]
     shapes = [height * one / np.abs(hilbert(band_pass(one, BAND, lfp.rate))).max() for one in shapes]
@@ -48,7 +48,7 @@ def with_traces(lfp: Lfp, traces: Sequence[Floats], times: Floats, height: float
 
 def theta_phase(times: Floats) -> Floats:
     """That of a rhythm which wanders by half a hertz around 8 Hz."""
-    return 2 * np.pi * THETA * times + 2.5 * np.sin(2 * np.pi * times / 5)
+    return 2 * np.pi * THETA * times + 2.5 * np.sin(2 * np.pi * times / 4.7)
 
 
 def with_theta(lfp: Lfp, spans: Floats, height: float = 5.0) -> Lfp:
@@ -64,14 +64,19 @@ def with_delta(lfp: Lfp, spans: Floats, rng: np.random.Generator, height: float 
 
 def as_spikes(times: Floats, cells: Ints, count: int) -> Spikes:
     ids, order = np.arange(count), np.argsort(times)
-    table = {"id": ids, "label": ids.astype(str), "kind": np.full(count, "place"), "group": np.full(count, "")}
+    table = {
+        "id": ids,
+        "label": ids.astype(str),
+        "kind": np.full(count, "place"),
+        "group": np.full(count, ""),
+    }
     return Spikes(Population("units", "units", count, table), times[order], cells[order])
 
 
 def laps(seconds: float) -> tuple[Arena, Trajectory]:
-    """To and fro on a track of 2 m, at 0.4 m/s."""
+    """To and fro on a track of 2 m, at about 0.4 m/s. The laps keep no time with theta."""
     times = np.arange(0, seconds, SAMPLE)
-    places = np.column_stack([np.abs(0.4 * times % 4 - 2), np.full(len(times), 0.05)])
+    places = np.column_stack([np.abs(0.397 * times % 4 - 2), np.full(len(times), 0.05)])
     return Arena(high=np.array([2, 0.1])), Trajectory(times, places)
 
 
@@ -104,7 +109,9 @@ def theta_session(
     return Recording("theta", spikes, path, whole, whole, arena, lfp=lfp)
 
 
-def assemblies(rng: np.random.Generator, shared: Sequence[bool], cells: int = 60, each: float = 300) -> Spikes:
+def assemblies(
+    rng: np.random.Generator, shared: Sequence[bool], cells: int = 60, each: float = 300
+) -> Spikes:
     """Parts of ``each`` seconds, in which cells fire together in sixes. The ``shared`` parts use the same."""
     common, times, rows = rng.permutation(cells), [], []
     for part, same in enumerate(shared):
