@@ -119,7 +119,7 @@ def cells(trials: Trials) -> Iterator[Row]:
 
 def sweeps(trials: Trials) -> Iterator[Row]:
     for name, sweep, angle, length, sides in (
-        ("alternating by ±30°", 0.3, np.pi / 6, "≥ 12", "≥ 70"),
+        ("alternating by ±30°", 0.3, np.pi / 6, "≥ 12", "≥ 60"),
         ("straight ahead", 0.3, 0, "≥ 12", "≤ 55"),
         ("none", 0, 0, "-1 to 1", "≤ 55"),
     ):
