@@ -209,12 +209,12 @@ def test_nwb_without_a_usable_position_is_refused(series, message):
 @pytest.mark.parametrize(
     ("tables", "message"),
     [
-        ({"position": {"file": "position.csv", "units_per_metre": 0.01}}, "span 80 m"),
+        ({"position": {"file": "position.csv", "units_per_metre": 0.01}}, "span 78 m"),
         ({"position": {"file": "position.csv", "rate": 0.001}}, "position.rate"),
         ({"position": {"file": "position.csv", "offset": 500}}, "do not overlap"),
         ({"spikes": {"file": "spikes.csv", "rate": 0.001}}, "not in seconds"),
         ({"position": {"file": "position.csv", "format": "trodes"}}, "cannot be read as Trodes"),
-        ({"position": {"file": "position.csv", "format": "whl"}}, "position.rate"),
+        ({"position": {"file": "position.csv", "format": "whl"}}, "cannot be read as a .whl"),
         ({"position": {"file": "position.dat"}}, "position.format"),
         ({"position": {"file": "position.csv", "unit_per_meter": 1}}, "mean 'position.units_per_metre'"),
         ({"spikes": {"file": "*.t"}}, "No file"),
@@ -261,12 +261,12 @@ def test_lost_tracking_becomes_a_reported_gap(lost):
         assert part in notes
 
 
-@pytest.mark.parametrize(("lost", "kept"), [("0,0", 400), ("-1,-1", 400), ("-1,-2", 410)])
-def test_markers_are_lost_in_centimetres_and_at_a_slow_frame_rate(lost, kept):
+@pytest.mark.parametrize("lost", ["0,0", "-1,-1", "-1,-2"])
+def test_markers_are_lost_in_centimetres_and_at_a_slow_frame_rate(lost):
     rows = [f"{t},{x},{y}" for t, (x, y) in zip(TIMES[:410] * 8, PIXELS[:410], strict=True)]
     rows[20:30] = [f"{t},{lost}" for t in TIMES[20:30] * 8]
     Path("position.csv").write_text("\n".join(["time,x (cm),y (cm)", *rows]))
-    assert len(read().tracking.times) == kept
+    assert len(read().tracking.times) == 400
 
 
 def test_a_rest_at_the_origin_of_a_track_is_kept():

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from neuromodel.io.readers.description import read_table, validated
-from neuromodel.io.readers.loading import read_described
+from neuromodel.io.readers.session import read_described
 from neuromodel.measures.replay.cells import held_out, place_cells
 from neuromodel.measures.replay.motion import Motion
 from neuromodel.settings.description import Description

@@ -35,8 +35,8 @@ def test_tables_as_people_save_them(tmp_path, text):
 
 @pytest.mark.parametrize("lost", ["NaN,NaN", ",", "0,0", "-1,-1"])
 def test_lost_frames_are_left_out_and_counted(tmp_path, lost):
-    with pytest.warns(UserWarning, match="1 samples have no position"):
-        path = read(tmp_path, CLEAN + f"0.52,{lost}\n")
+    path = read(tmp_path, CLEAN + f"0.52,{lost}\n")
+    assert "Dropped 1 lost frames" in path.notes[0]
     np.testing.assert_allclose(path.positions, POSITIONS)
 
 
@@ -49,7 +49,7 @@ def test_a_path_may_really_pass_through_the_origin(tmp_path):
     [
         ("", "no header"),
         ("a,b,c\n1,2,3\n", "no header"),
-        ("time,x,y\n", "0 usable samples"),
+        ("time,x,y\n", "Only 0 of 0 frames"),
         (CLEAN + "2,left,0.1\n", "line 5: 'x' is 'left'"),
         (CLEAN + "1,0.9,0.9\n", "for time 1"),
         ("time,x,y\n0,10,20\n1,80,90\n", "centimetres"),

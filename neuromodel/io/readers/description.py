@@ -1,9 +1,10 @@
 """Reads and checks the TOML file that describes a recording."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, cast, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -12,12 +13,14 @@ from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel._util.files import read_text
 
 MAX_BYTES = 5_000_000
+OWN_NAMES = ("named", "states", "nodes", "tracks", "valid")
+"""The tables whose keys the user chooses."""
 Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_table(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path, MAX_BYTES))
+        return dict(_in_lower_case(tomllib.loads(read_text(path, MAX_BYTES))))
     except tomllib.TOMLDecodeError as error:
         raise NeuromodelError(
             f"{path} is not valid TOML: {error}. Put Windows paths in single quotes, and text in quotes."
@@ -29,6 +32,38 @@ def validated(model: type[Model], table: Mapping[str, Any]) -> Model:
         return model.model_validate(table)
     except ValidationError as error:
         raise NeuromodelError("\n".join(_explain(model, fault) for fault in error.errors()[:10])) from None
+
+
+@contextmanager
+def every_key_used(section: Model, name: str, where: str) -> Iterator[Model]:
+    """The section, watched. If a key was given and nothing has asked for it by the end, that is refused.
+
+    So a reader asks for a key only where it will act on it, and needs no list of the keys that it ignores.
+    """
+    asked = set()
+
+    class Watched:
+        def __getattr__(self, key: str) -> Any:
+            asked.add(key)
+            return getattr(section, key)
+
+    yield cast(Model, Watched())
+    if idle := sorted(key for key in section.model_fields_set - asked if getattr(section, key) is not None):
+        keys = ", ".join(f"'{name}.{key}'" for key in idle)
+        raise NeuromodelError(f"{keys} would have no effect {where}. Remove {'them' if idle[1:] else 'it'}.")
+
+
+def _in_lower_case(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_in_lower_case(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    table = {}
+    for spelling, item in value.items():
+        if (key := spelling.strip().lower().replace("-", "_")) in table:
+            raise NeuromodelError(f"'{key}' is set twice, in different spellings. Keep one.")
+        table[key] = item if key in OWN_NAMES else _in_lower_case(item)
+    return table
 
 
 def _names(model: type[BaseModel]) -> list[str]:
@@ -50,4 +85,4 @@ def _explain(model: type[BaseModel], fault: ErrorDetails) -> str:
         return f"The description has no '{name}'. Add it."
     if fault["type"] == "value_error":
         return f"{name}: {fault['ctx']['error']}."
-    return f"'{name}' is {fault['input']!r}. {fault['msg'].replace('Input', 'It')}."
+    return f"'{name}' is {fault['input']!r:.200}. {fault['msg'].replace('Input', 'It')}."

@@ -1,142 +1,178 @@
-"""Finds the reader for whatever the user names."""
+"""Finds the sessions in whatever the user names."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from glob import glob
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
-
-import numpy as np
+from typing import Any, overload
 
 from neuromodel._util.errors import NeuromodelError
-from neuromodel._util.tables import read_columns
-from neuromodel.io.readers import nwb, sorters, trackers, variables
-from neuromodel.io.readers.cleaning import assemble, with_kinds
-from neuromodel.io.readers.description import read_table, validated
-from neuromodel.io.readers.raw import RawPosition, RawSpikes
+from neuromodel.io.readers.description import OWN_NAMES, read_table, validated
 from neuromodel.io.readers.runs import from_run
+from neuromodel.io.readers.session import read_described
 from neuromodel.io.recording import Recording
 from neuromodel.io.runs.run import Run
-from neuromodel.settings.description import Context, Description, PositionSource, SpikeSource
-
-Raw = TypeVar("Raw", RawSpikes, RawPosition)
+from neuromodel.settings.description import Context, Description, Study
 
 # Replay can fill half of a run's rest, and then no burst is 3 SD above the mean.
 RUN_DEFAULTS = {"burst_threshold": 1.0}
+Table = dict[str, Any]
 
-# Each format with its reader, and the file endings that stand for it.
-SPIKES: dict[str, tuple[Callable[[Path, SpikeSource], RawSpikes], str]] = {
-    "nwb": (nwb.nwb_spikes, "nwb"),
-    "table": (variables.table_spikes, "csv|tsv|txt"),
-    "npz": (variables.array_spikes, "npz"),
-    "mat": (variables.array_spikes, "mat"),
-    "neurosuite": (sorters.neurosuite, r"(res|clu)\.\d+"),
-    "mclust": (sorters.mclust, "_?t(32|64)?"),
-    "phy": (sorters.phy, "/"),
-}
-POSITIONS: dict[str, tuple[Callable[[Path, PositionSource], RawPosition], str]] = {
-    "nwb": (nwb.nwb_position, "nwb"),
-    "table": (variables.table_position, "csv|tsv|txt"),
-    "npz": (variables.array_position, "npz"),
-    "mat": (variables.array_position, "mat"),
-    "whl": (trackers.whl, "whl"),
-    "neuralynx": (trackers.neuralynx, "nvt"),
-    "trodes": (trackers.trodes, "videoPositionTracking"),
-    "deeplabcut": (trackers.deeplabcut, "(?!)"),
-}
+
+@dataclass(frozen=True, eq=False)
+class Sessions(Sequence[Recording]):
+    """The sessions of a study. Each is read when it is asked for, so that only one need be in memory."""
+
+    name: str
+    readers: tuple[Callable[[], Recording], ...]
+
+    def __len__(self) -> int:
+        return len(self.readers)
+
+    @overload
+    def __getitem__(self, index: int) -> Recording: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Sessions": ...
+    def __getitem__(self, index: int | slice) -> "Recording | Sessions":
+        return (
+            replace(self, readers=self.readers[index]) if isinstance(index, slice) else self.readers[index]()
+        )
+
+    def __iter__(self) -> Iterator[Recording]:
+        return (read() for read in self.readers)
 
 
 def read_recording(source: str | Path, analysis: Mapping[str, Any] | None = None) -> Recording:
-    """A run, an NWB file, a TOML description, or a folder with ``spikes.csv`` and ``position.csv``.
+    """One session, cleaned and on one clock. Its ``notes`` say what was dropped or assumed.
 
-    ``analysis`` changes settings of the description's table of that name, as in ``{"shuffles": 500}``.
+    Parameters
+    ----------
+    source
+        A run, an NWB file, a TOML description, or a folder with ``spikes.csv`` and ``position.csv``.
+    analysis
+        Changes to the description's table of that name, as in ``{"shuffles": 500}``.
     """
-    path, changes = Path(source), dict(analysis or {})
-    ending = path.suffix.lower()
+    if len(sessions := read_sessions(source, analysis)) > 1:
+        raise NeuromodelError(
+            f"{source} describes {len(sessions)} sessions, and this takes one. Describe that session alone, "
+            "or use read_sessions in Python."
+        )
+    return sessions[0]
+
+
+def read_sessions(source: str | Path, analysis: Mapping[str, Any] | None = None) -> Sessions:
+    """Every session of a description. All are checked now, and each is read when it is asked for.
+
+    Parameters
+    ----------
+    source
+        A TOML description with ``[[sessions]]``, or anything that ``read_recording`` takes.
+    analysis
+        Changes to each session's table of that name, as in ``{"shuffles": 500}``.
+    """
+    path, changes = Path(source), {"analysis": dict(analysis or {})}
+    table, folder = _described(path)
+    if "sessions" not in table:
+        context, read = _session(_merged(table, changes), folder, path, (path,))
+        return Sessions(context.name, (read,))
+    study = validated(Study, {key: table.pop(key) for key in ("name", "sessions") if key in table})
+    readers, seen, given = [], set(), []
+    for number, entry in enumerate(study.sessions, 1):
+        with _in_session(f"Session {number}"):
+            own = dict(entry.model_extra or {})
+            home = folder / Path(entry.source or entry.folder or "").expanduser()
+            if entry.source:
+                inner, inner_folder = _described(home)
+                own = _merged(inner, own)
+            else:
+                inner_folder, own = home, {"name": home.name if entry.folder else f"session {number}"} | own
+            origin = home if entry.source else path
+            context, read = _session(
+                _merged(_merged(table, own), changes), inner_folder, origin, (path, origin)
+            )
+            if not context.animal:
+                raise NeuromodelError("Give its 'animal', since the animal is the unit of statistics.")
+            if (context.animal, context.name) in seen:
+                raise NeuromodelError(
+                    f"Another session of this animal is named '{context.name}'. Rename one."
+                )
+        seen.add((context.animal, context.name))
+        readers.append(_in_session(f"{context.animal}, {context.name}")(read))
+        given.append(set(_keys(own)))
+    for key in sorted(set(_keys(table)).intersection(*given)):
+        raise NeuromodelError(f"'{key}' would have no effect, since every session has its own. Remove it.")
+    return Sessions(study.name, tuple(readers))
+
+
+def _described(path: Path) -> tuple[Table, Path]:
+    """What a description of this source would say, and the folder from which its files are named."""
+    ending, table = path.suffix.lower(), {"name": path.resolve().stem}
     if not path.exists():
         raise NeuromodelError(f"{path} does not exist. Check the name.")
     if path.is_dir():
         for name in ("spikes.csv", "position.csv"):
             if not (path / name).is_file():
                 raise NeuromodelError(f"{path} has no {name}. Add it, or describe its files in a TOML file.")
-        table: dict[str, Any] = {"spikes": {"file": "spikes.csv"}, "position": {"file": "position.csv"}}
-    elif ending == ".nwb":
-        table = {"spikes": {"file": path.name}, "position": {"file": path.name}}
-    elif ending == ".toml":
-        table = read_table(path)
-    elif ending in (".h5", ".hdf5"):
-        return from_run(Run(path), validated(Context, {"analysis": RUN_DEFAULTS | changes}).analysis)
-    else:
-        raise NeuromodelError(
-            f"{path} is not a run (.h5), an NWB file, a description (.toml) or a folder. "
-            "Write a TOML description that pairs it with its spikes or tracking."
-        )
-    if isinstance(own := table.setdefault("analysis", {}), dict):
-        own.update(changes)
-    description = validated(Description, {"name": path.resolve().stem} | table)
-    return read_described(description, path if path.is_dir() else path.parent)
-
-
-def read_sessions(source: str | Path, analysis: Mapping[str, Any] | None = None) -> Sequence[Recording]:
-    """Every session of a description, or the one session of anything that ``read_recording`` takes."""
-    return [read_recording(source, analysis)]
-
-
-def read_described(description: Description, folder: Path) -> Recording:
-    """The description's files are looked for from ``folder``."""
-    spikes = read_spikes(description.spikes, folder)
-    source = description.position
-    position = _read(folder / source.file, source, POSITIONS, "position")
-    if isinstance(events := description.epochs.events, str):
-        epochs = description.epochs.model_copy(update={"events": _read_events(folder / events)})
-        description = description.model_copy(update={"epochs": epochs})
-    return assemble(spikes, position, description, source.units_per_metre)
-
-
-def _read_events(path: Path) -> list[list[float]]:
-    spans = np.column_stack(list(read_columns(path, {"start": "s", "stop": "s"}).values()))
-    spans = spans[~np.isnan(spans).all(axis=1)]
-    if not len(spans):
-        raise NeuromodelError(f"{path} lists no event. Leave out 'epochs.events' to search for bursts.")
-    if (bad := ~(np.isfinite(spans).all(axis=1) & (spans[:, 0] < spans[:, 1]))).any():
-        raise NeuromodelError(
-            f"{path}: event {bad.argmax() + 1} is {spans[bad][0].tolist()}. Give a start and a later stop."
-        )
-    return list(spans.tolist())
-
-
-def read_spikes(source: SpikeSource, folder: Path) -> RawSpikes:
-    paths = []
-    for pattern in source.file:
-        # Path.glob takes no absolute pattern, and a plain name may hold brackets.
-        names = [pattern] if (folder / pattern).exists() else sorted(glob(pattern, root_dir=folder))  # noqa: PTH207
-        if not names:
-            raise NeuromodelError(f"No file in {folder} matches '{pattern}'. Check 'spikes.file'.")
-        paths += [folder / name for name in names]
-    parts = [_read(path, source, SPIKES, "spikes") for path in dict.fromkeys(paths)]
-    starts = np.cumsum([0, *(len(part.labels) for part in parts)])
-    spikes = RawSpikes(
-        [label for part in parts for label in part.labels],
-        np.concatenate([part.times for part in parts]),
-        np.concatenate([part.rows + start for part, start in zip(parts, starts, strict=False)]),
-        [kind for part in parts for kind in part.kinds or ["place"] * len(part.labels)],
-        tuple(note for part in parts for note in part.notes),
+        return table | {"spikes": {"file": "spikes.csv"}, "position": {"file": "position.csv"}}, path
+    if ending == ".nwb":
+        return table | {"spikes": {"file": path.name}, "position": {"file": path.name}}, path.parent
+    if ending == ".toml":
+        return table | read_table(path), path.parent
+    if _is_run(path):
+        return {"name": Run(path).settings["name"]}, path.parent
+    raise NeuromodelError(
+        f"{path} is not a run (.h5), an NWB file, a description (.toml) or a folder. "
+        "Write a TOML description that pairs it with its spikes or tracking."
     )
-    return with_kinds(spikes, grid=source.grid, vector=source.vector)
 
 
-def _read(
-    path: Path,
-    source: SpikeSource | PositionSource,
-    formats: Mapping[str, tuple[Callable[[Path, Any], Raw], str]],
-    table: str,
-) -> Raw:
-    name = "./" if path.is_dir() else path.name
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise NeuromodelError(f"{path} is a workbook. Save its sheet as CSV UTF-8.")
-    matching = [key for key, (_, ending) in formats.items() if re.search(rf"\.({ending})$", name, re.I)]
-    if not (chosen := source.format or "".join(matching)):
-        raise NeuromodelError(f"Set '{table}.format' for {path} to one of: {', '.join(formats)}.")
-    raw = formats[chosen][0](path, source.model_copy(update={"format": chosen}))
-    return replace(raw, times=raw.times + source.offset)
+def _is_run(path: Path) -> bool:
+    return path.suffix.lower() in (".h5", ".hdf5") and path.is_file()
+
+
+def _session(
+    table: Table, folder: Path, origin: Path, sources: tuple[Path, ...]
+) -> tuple[Context, Callable[[], Recording]]:
+    """A session's checked settings, and a function that reads it."""
+    if _is_run(origin):
+        for key in sorted(set(table) - {"name", "animal", "credit", "analysis"}):
+            raise NeuromodelError(f"'{key}' would have no effect on a run. Give it only to other sessions.")
+        context = validated(Context, _merged({"analysis": RUN_DEFAULTS}, table))
+    else:
+        context = validated(Description, table)
+    folder, origin, files = (
+        folder.absolute(),
+        origin.absolute(),
+        [p.absolute() for p in sources if p.is_file()],
+    )
+
+    def read() -> Recording:
+        if isinstance(context, Description):
+            recording = read_described(context, folder)
+        else:
+            names = {key: getattr(context, key) for key in ("name", "animal", "credit") if key in table}
+            recording = replace(from_run(Run(origin), context.analysis), **names)
+        return replace(recording, files=tuple(dict.fromkeys([*files, *recording.files])))
+
+    return context, read
+
+
+@contextmanager
+def _in_session(name: str) -> Iterator[None]:
+    try:
+        yield
+    except NeuromodelError as error:
+        raise NeuromodelError(f"{name}: {error}") from None
+
+
+def _merged(shared: Table, own: Table) -> Table:
+    """Tables are merged key by key. Sets of epochs, nodes and the like are replaced whole."""
+    both = [key for key in own if isinstance(own[key], dict) and isinstance(shared.get(key), dict)]
+    inner = {key: _merged(shared[key], own[key]) for key in both if key not in OWN_NAMES}
+    return shared | own | inner
+
+
+def _keys(table: Table) -> Iterator[str]:
+    for key, value in table.items():
+        nested = isinstance(value, dict) and key not in OWN_NAMES
+        yield from (f"{key}.{inner}" for inner in _keys(value)) if nested else [key]

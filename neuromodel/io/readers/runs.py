@@ -8,17 +8,18 @@ import numpy as np
 from neuromodel._util.arrays import Floats, Ints
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.seeds import stream
-from neuromodel.io.readers.cleaning import clean_spikes
-from neuromodel.io.readers.raw import RawSpikes
-from neuromodel.io.recording import Recording, Spikes
+from neuromodel._util.spans import intersection, runs, total, union, within
+from neuromodel.io.readers.epochs import Labelled, simulated_epochs
+from neuromodel.io.readers.raw import RawSpikes, Unit
+from neuromodel.io.readers.units import clean_spikes
+from neuromodel.io.recording import Lfp, Recording, Spikes
+from neuromodel.io.run_file import open_run
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.firing import quick_spikes
-from neuromodel.measures.rate_maps import within
-from neuromodel.measures.spans import intersection, runs, total, union
 from neuromodel.settings.analysis import Analysis
 from neuromodel.settings.description import Move
 
-SAMPLED = {"place": 3000, "grid": 200, "vector": 300}
+SAMPLED = {"place": 3000, "grid": 200, "vector": 300, "interneuron": 50}
 """Cells taken of each kind. Conjunctive cells count among the place cells, as they would for an electrode."""
 
 
@@ -66,12 +67,12 @@ def from_run(
     ]
     starts = np.cumsum([0, *(part.cell_count for _, part in parts)])
     raw = RawSpikes(
-        [f"{part.population.name}.{cell}" for _, part in parts for cell in part.population.cells["id"]],
+        [Unit(f"{p.population.name}.{cell}", kind) for kind, p in parts for cell in p.population.cells["id"]],
         np.concatenate([part.times for _, part in parts]),
         np.concatenate([part.rows + start for (_, part), start in zip(parts, starts, strict=False)]),
-        [kind for kind, part in parts for _ in range(part.cell_count)],
+        observed=intersection(present, [0, run.duration]),
     )
-    inside = within(raw.times, present)
+    inside = within(raw.times, raw.observed)
     counts = [f"{part.cell_count:,} of '{part.population.name}'" for kind, part in parts if kind == "place"]
     notes = [f"Simulated data, with a sample of the hippocampal cells: {', '.join(counts)}."]
     if not run.names("place"):
@@ -79,18 +80,32 @@ def from_run(
     if analysis.room is not None:
         notes.append(f"Only the {total(present):.0f} s in room {analysis.room} are used.")
     goals, move = _goals(run, analysis.room or 0)
+    epochs = simulated_epochs(Labelled(run.epochs(), run.labels))
     return Recording(
         run.settings["name"],
         clean_spikes(replace(raw, times=raw.times[inside], rows=raw.rows[inside]), notes),
         run.behaviour,
-        intersection(np.vstack([moving, run.epochs("rest"), run.epochs("replay")]), present),
+        intersection(np.vstack([moving, *map(run.epochs, ("rest", "sleep", "replay"))]), present),
         intersection(moving, [awake, np.inf]),
         run.arena,
         goals=goals,
         move=move,
         analysis=analysis,
         notes=tuple(notes),
+        epochs=epochs,
+        baseline="pre" if "pre" in epochs else None,
+        lfp=_lfp(run),
+        animal=f"seed {run.attributes['seed']}",
+        files=(run.path.absolute(),),
     )
+
+
+def _lfp(run: Run) -> Lfp | None:
+    with open_run(run.path) as file:
+        if (signal := file.get("lfp/hippocampus")) is None:
+            return None
+        samples = signal.astype(np.float32)[:].reshape(len(signal), -1)
+        return Lfp(samples, float(signal.attrs["rate"]), float(signal.attrs["start"]))
 
 
 def _sample(populations: list[Spikes], count: int, rng: np.random.Generator) -> list[Spikes]:

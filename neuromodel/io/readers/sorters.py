@@ -1,27 +1,33 @@
 """The output of spike sorters: Phy and Kilosort, NeuroSuite, MClust."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-import pandas as pd
 
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.files import read_text
-from neuromodel._util.tables import MAX_BYTES
-from neuromodel.io.readers.raw import RawSpikes, check_count, needed, reading
+from neuromodel._util.tables import MAX_BYTES, Header, Table
+from neuromodel.io.readers.raw import RawSpikes, as_labels, check_count, needed, reading
+from neuromodel.io.readers.units import kept
 from neuromodel.settings.description import SpikeSource
 
 MCLUST_RATE = 10_000
+PHY_TABLES = [f"cluster_{n}.{e}" for n in ("group", "groups", "info", "KSLabel") for e in ("tsv", "csv")]
+"""Where the versions of Phy and Kilosort keep labels, in order of authority."""
 
 
 def phy(folder: Path, source: SpikeSource) -> RawSpikes:
     """``params.py`` is searched for the sampling rate, and never executed."""
-    rate = source.rate
-    if not rate and (folder / "params.py").is_file():
-        found = re.search(r"^sample_rate\s*=\s*([\d.e+]+)", read_text(folder / "params.py", MAX_BYTES), re.M)
-        rate = float(found[1]) if found else None
+    rate, files = source.rate, []
+    if not rate and (params := folder / "params.py").is_file():
+        with reading(params, "Phy's parameters", MAX_BYTES):
+            text = params.read_text(encoding="utf-8-sig", errors="replace")
+            found = re.search(r"^\s*sample_rate\s*=\s*(?:[\w.]+\()?([\d.e+_]+)", text, re.M)
+            rate = float(found[1]) if found else None
+        files.append(params)
     columns = []
     # A folder that Phy has not opened may hold only Kilosort's templates.
     uncurated = (folder / "spike_templates.npy").is_file() and not (folder / "spike_clusters.npy").is_file()
@@ -29,18 +35,18 @@ def phy(folder: Path, source: SpikeSource) -> RawSpikes:
         with reading(folder / name, "a NumPy array"):
             columns.append(np.load(folder / name, mmap_mode="r", allow_pickle=False).ravel())
         check_count(len(columns[-1]), "spikes")
-    times, clusters = columns[0] / needed(rate, "spikes.rate", folder), columns[1]
-    tables = [path for name in ("group", "KSLabel") if (path := folder / f"cluster_{name}.tsv").is_file()]
-    if not tables:
-        return RawSpikes.of_columns(times, clusters, ("The clusters have no labels, so all were kept.",))
-    with reading(tables[0], "cluster labels"):
-        ids, labels = pd.read_csv(tables[0], sep="\t").to_numpy().T[:2]
-        kept = np.isin(clusters, ids[np.isin(labels, source.groups)].astype(int))
-        times, dropped, clusters = times[kept], len(np.unique(clusters[~kept])), clusters[kept]
-    note = f"Dropped {dropped} clusters that {tables[0].name} does not label {' or '.join(source.groups)}."
-    if not kept.any():
-        raise NeuromodelError(f"{note} None is left. Set 'spikes.groups' to the labels to keep.")
-    return RawSpikes.of_columns(times, clusters, (note,) if dropped else ())
+        files.append(folder / name)
+    spikes = RawSpikes.of_columns(columns[0] / needed(rate, "spikes.rate", folder), np.asarray(columns[1]))
+    tables = [path for name in PHY_TABLES if (path := folder / name).is_file()]
+    spikes = replace(spikes, files=(*files, *tables))
+    if shanks := _phy_column(tables, "sh")[1]:
+        spikes = spikes.described(group=[shanks.get(unit.label, "") for unit in spikes.units])
+    # A curator's verdicts replace the sorter's. To Phy, a cluster that has none of them is unsorted.
+    for column in ("group", "KSLabel"):
+        where, verdicts = _phy_column(tables, column)
+        if set(verdicts.values()) - {"", "unsorted", "nan"}:
+            return kept(spikes, [verdicts.get(unit.label, "") for unit in spikes.units], source, where)
+    return replace(spikes, notes=("The clusters have no labels, so all were kept.",))
 
 
 def neurosuite(path: Path, source: SpikeSource) -> RawSpikes:
@@ -49,14 +55,13 @@ def neurosuite(path: Path, source: SpikeSource) -> RawSpikes:
     if not parts:
         raise NeuromodelError(f"{path} is not named as NeuroSuite does it. Give files such as 'BASE.res.*'.")
     base, shank = parts.groups()
-    rate = source.rate
-    if not rate and (settings := path.with_name(f"{base}.xml")).is_file():
-        with reading(settings, "NeuroSuite parameters"):
-            rate = float(ElementTree.parse(settings).findtext("acquisitionSystem/samplingRate", ""))
-    columns = []
-    for file in (path.with_name(f"{base}.{ending}.{shank}") for ending in ("res", "clu")):
+    files, columns = [path.with_name(f"{base}.{ending}.{shank}") for ending in ("res", "clu")], []
+    for file in files:
         with reading(file, "one integer a line"):
             columns.append(np.array(read_text(file, MAX_BYTES).split(), dtype=np.int64))
+    if not (rate := source.rate) and (settings := path.with_name(f"{base}.xml")).is_file():
+        rate = neurosuite_setting(settings, "acquisitionSystem/samplingRate")
+        files.append(settings)
     times, clusters = columns[0] / needed(rate, "spikes.rate", path), columns[1][1:]
     if len(times) != len(clusters):
         raise NeuromodelError(
@@ -65,7 +70,14 @@ def neurosuite(path: Path, source: SpikeSource) -> RawSpikes:
     trains = {
         f"{shank}.{cluster}": times[clusters == cluster] for cluster in np.unique(clusters[clusters > 1])
     }
-    return RawSpikes.of_trains(trains, ("Dropped clusters 0 and 1, which hold artefacts and noise.",))
+    spikes = RawSpikes.of_trains(trains, ("Dropped clusters 0 and 1, which hold artefacts and noise.",))
+    return replace(spikes.described(group=[shank] * len(trains)), files=tuple(files))
+
+
+def neurosuite_setting(path: Path, name: str) -> float | None:
+    with reading(path, "NeuroSuite parameters", MAX_BYTES):
+        text = ElementTree.parse(path).findtext(name)
+        return float(text) if text else None
 
 
 def mclust(path: Path, source: SpikeSource) -> RawSpikes:
@@ -74,8 +86,20 @@ def mclust(path: Path, source: SpikeSource) -> RawSpikes:
         parts = re.split(rb"%%ENDHEADER\r?\n", path.read_bytes(), maxsplit=1)
         if len(parts) < 2:
             raise ValueError("it has no %%ENDHEADER line")
-        ticks = np.frombuffer(parts[1], ">u4")
-        # Some versions write 64 bits under the same ending. Their upper halves are zero for five days.
-        if len(ticks) and len(ticks) % 2 == 0 and not ticks[::2].any():
-            ticks = ticks[1::2]
-    return RawSpikes.of_trains({path.stem: ticks / (source.rate or MCLUST_RATE)})
+        upper = np.frombuffer(parts[1], ">u4")[::2]
+        # Some versions write 64 bits under the plain ending. The upper halves change once in five days.
+        steady = len(upper) > 0 and (np.ptp(upper) <= 1 if len(upper) > 1 else upper[0] == 0)
+        wide = path.suffix.endswith("64") or (steady and len(parts[1]) % 8 == 0 and "32" not in path.suffix)
+        ticks = np.frombuffer(parts[1], ">u8" if wide else ">u4")
+    return RawSpikes.of_trains({"": ticks / (source.rate or MCLUST_RATE)})
+
+
+def _phy_column(tables: list[Path], name: str) -> tuple[str, dict[str, str]]:
+    """The first of the tables that fills in this column, and the column by cluster."""
+    for path in (path for path in tables if path.stat().st_size):
+        header = Header.find(path, ids := ("cluster_id", "id"))
+        if header.first([name]):
+            table = Table(header, [key := str(header.first(ids)), name])
+            if (values := np.char.lower(table.text(name))).size and (values != "").any():
+                return path.name, dict(zip(as_labels(table.text(key)), as_labels(values), strict=True))
+    return "", {}

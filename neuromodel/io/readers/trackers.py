@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -10,11 +11,12 @@ import numpy as np
 from neuromodel._util import tables
 from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel._util.files import read_text
+from neuromodel.io.readers.columns import frame_times
 from neuromodel.io.readers.raw import MAX_BYTES, RawPosition, needed, reading
 from neuromodel.settings.description import PositionSource
 
 DLC_COLUMNS = ("frame", "x", "y", "likelihood")
-NVT_HEADER = 16_384
+NEURALYNX_HEADER = 16_384
 NVT_RECORD = np.dtype(
     {"names": ["time", "xy"], "formats": ["<u8", "2<i4"], "offsets": [6, 1616], "itemsize": 1828}
 )
@@ -33,7 +35,7 @@ def neuralynx(path: Path, source: PositionSource) -> RawPosition:
             data = path.read_bytes()
         if not data.startswith(b"######## Neuralynx"):
             raise ValueError("it has no Neuralynx header")
-        records, notes = _records(data, NVT_HEADER, NVT_RECORD)
+        records, notes = _records(data, NEURALYNX_HEADER, NVT_RECORD)
     return RawPosition(records["time"] / (source.rate or 1e6), records["xy"].astype(float), False, notes)
 
 
@@ -43,48 +45,61 @@ def trodes(path: Path, source: PositionSource) -> RawPosition:
         data = path.read_bytes()
         if not (end := re.search(rb"<End settings>\r?\n", data)):
             raise ValueError("it has no <End settings> line")
-        header = data[: end.start()].decode()
+        header = data[: end.start()].decode(errors="replace")
         fields = [(name, np.dtype(kind).newbyteorder("<")) for name, kind in _trodes_fields(header)]
         records, notes = _records(data, end.end(), np.dtype(fields))
         clock = re.search(r"clockrate:\s*(\d+)", header, re.I)
         rate = needed(source.rate or (float(clock[1]) if clock else None), "position.rate", path)
         positions = np.column_stack([records["xloc"], records["yloc"]]).astype(float)
-        return RawPosition(records["time"] / rate, positions, False, notes)
+        # A 32-bit clock at 30 kHz starts again after 40 hours.
+        ticks = np.unwrap(records["time"].astype(float), period=2.0 ** (8 * records["time"].itemsize))
+        return RawPosition(ticks / rate, positions, False, notes)
 
 
 def whl(path: Path, source: PositionSource) -> RawPosition:
     """The first LED. A row is a frame, and -1 marks a lost one."""
-    rate = needed(source.rate, "position.rate", path)
     with reading(path, "a .whl table"):
         positions = np.loadtxt(io.StringIO(read_text(path, tables.MAX_BYTES)), usecols=(0, 1), ndmin=2)
-    return RawPosition(np.arange(len(positions)) / rate, np.where(positions == -1, np.nan, positions), False)
+    times, files = frame_times(np.arange(len(positions), dtype=float), source, path)
+    return RawPosition(times, np.where(positions == -1, np.nan, positions), False, files=files)
 
 
 def deeplabcut(path: Path, source: PositionSource) -> RawPosition:
-    """One body part of a single-animal CSV file."""
-    rate = needed(source.rate, "position.rate", path)
-    line, separator, rows = tables.find_header(path, ["bodyparts"])
-    parts, coords = ([cell.strip() for cell in row] for row in [*rows, []][:2])
-    if coords[:1] != ["coords"] or len(parts) != len(coords):
-        raise NeuromodelError(f"{path}, line {line + 2}: a DeepLabCut table has the row 'coords' here.")
-    known = list(dict.fromkeys(filter(None, parts[1:])))
-    part = source.series or (known[0] if len(known) == 1 else "")
-    if part not in known:
-        raise NeuromodelError(f"Set 'position.series' to a body part of {path}. {suggest(part, known)}")
-    names = [
-        "frame",
-        *(coord if own == part else "" for own, coord in zip(parts[1:], coords[1:], strict=True)),
-    ]
-    if sorted(filter(None, names)) != sorted(DLC_COLUMNS):
+    """One body part of one animal. Rows of individuals, body parts and coordinates head the columns."""
+    header = tables.Header.find(path, ["individuals", "bodyparts"])
+    rows = {row[0].lower(): row[1:] for row in header.rows if row}
+    several = "individuals" in rows
+    parts, coords = rows.get("bodyparts", []), rows.get("coords", [])
+    animals = rows.get("individuals", [""] * len(parts))
+    if not len(animals) == len(parts) == len(coords) > 0:
         raise NeuromodelError(
-            f"{path} must have one x, y and likelihood for '{part}'. Keep one animal's columns, in 2D."
+            f"{path}, line {header.line + 2}: the rows 'bodyparts' and 'coords' must match."
         )
-    headings, wanted = [(name, "") for name in names], dict.fromkeys(DLC_COLUMNS, "raw")
-    table = np.column_stack(list(tables.read_below(path, line + 1, separator, headings, wanted).values()))
-    table = table[~np.isnan(table).all(axis=1)]
-    unsure = ~(table[:, 3] >= source.least_likelihood)
+    # DeepLabCut files the parts that belong to no animal, such as the arena's corners, under "single".
+    animal = (
+        _one(source.individual, [a for a in animals if a != "single"], "individual", path) if several else ""
+    )
+    own = [name if owner == animal else "" for owner, name in zip(animals, parts, strict=True)]
+    part = _one(", ".join(source.series), own, "series", path)
+    names = ["frame", *(coord if name == part else "" for name, coord in zip(own, coords, strict=True))]
+    if sorted(filter(None, names)) != sorted(DLC_COLUMNS):
+        raise NeuromodelError(f"{path} must have one x, y and likelihood for '{part}'. Give tracking in 2D.")
+    table = tables.Table(replace(header, line=header.line + 1 + several, rows=[names]))
+    frames, x, y, likelihood = (table.numbers(name, "m", scaled=True) for name in DLC_COLUMNS)
+    times, files = frame_times(frames, source, path)
+    unsure = ~(likelihood >= source.least_likelihood)
     note = f"{unsure.sum():,} of {len(unsure):,} frames have a likelihood under {source.least_likelihood:g}."
-    return RawPosition(table[:, 0] / rate, np.where(unsure[:, None], np.nan, table[:, 1:3]), False, (note,))
+    positions = np.where(unsure[:, None], np.nan, np.column_stack([x, y]))
+    return RawPosition(times, positions, False, (*table.notes, note), files=files)
+
+
+def _one(chosen: str | None, names: list[str], key: str, path: Path) -> str:
+    known = list(dict.fromkeys(filter(None, names)))
+    chosen = chosen or (known[0] if len(known) == 1 else "")
+    if chosen not in known:
+        what = "a body part" if key == "series" else "an animal"
+        raise NeuromodelError(f"Set 'position.{key}' to {what} of {path}. {suggest(chosen, known)}")
+    return chosen
 
 
 def _trodes_fields(header: str) -> list[tuple[str, str]]:
