@@ -36,7 +36,7 @@ def test_tables_as_people_save_them(tmp_path, text):
 @pytest.mark.parametrize("lost", ["NaN,NaN", ",", "0,0", "-1,-1"])
 def test_lost_frames_are_left_out_and_counted(tmp_path, lost):
     path = read(tmp_path, CLEAN + f"0.52,{lost}\n")
-    assert "Dropped 1 lost frames" in path.notes[0]
+    assert "Dropped 1 lost frames" in path.notes[-1]
     np.testing.assert_allclose(path.positions, POSITIONS)
 
 
