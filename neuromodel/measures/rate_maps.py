@@ -1,12 +1,15 @@
 """Firing rate as a function of position."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.ndimage import gaussian_filter, label
 from scipy.special import xlogy
 
-from neuromodel._util.arrays import Bools, Floats, Ints
+from neuromodel._util.arrays import Floats, Ints
+from neuromodel._util.spans import intersection, within
 from neuromodel.io.recording import Spikes
 from neuromodel.world.arena import Arena
 from neuromodel.world.trajectory import Trajectory
@@ -15,12 +18,14 @@ from neuromodel.world.trajectory import Trajectory
 @dataclass(frozen=True, eq=False)
 class RateMaps:
     rates: Floats
-    """Hz, shape (cells, y, x). NaN where the animal has not been."""
+    """Hz, shape (cells, y, x). NaN where the animal has not been while the cell was observed."""
     bin_size: float
     occupancy: Floats
     """Seconds in each bin, before smoothing, shape (y, x)."""
     low: Floats
     """The lower corner of the first bin."""
+    exposure: Floats | None = None
+    """The part of ``occupancy`` in which each cell was observed, shape (cells or 1, y, x). None for all."""
 
     @property
     def centres(self) -> Floats:
@@ -29,17 +34,17 @@ class RateMaps:
 
     @property
     def means(self) -> Floats:
-        return np.nansum(self.rates * self.occupancy, axis=(1, 2)) / self.occupancy.sum()
+        return self._average(self.rates)
 
     @property
     def information(self) -> Floats:
         """Σ p (r / mean) log₂(r / mean) over bins, in bits a spike (Skaggs et al. 1993). 0 if silent."""
         ratio = np.nan_to_num(self.rates) / np.maximum(self.means, 1e-12)[:, None, None]
-        return (xlogy(ratio, ratio) * self.occupancy).sum(axis=(1, 2)) / self.occupancy.sum() / np.log(2)
+        return self._average(xlogy(ratio, ratio)) / np.log(2)
 
     @property
     def peaks(self) -> Floats:
-        return np.nanmax(self.rates, axis=(1, 2))
+        return np.fmax.reduce(self.rates, axis=(1, 2))
 
     def field_diameters(self, threshold: float = 0.2) -> Floats:
         """The diameter of a disc as large as each cell's highest field: the bins around it above 20% of the
@@ -50,38 +55,82 @@ class RateMaps:
             areas.append((fields == fields.flat[rates.argmax()]).sum() if rates.any() else np.nan)
         return 2 * self.bin_size * np.sqrt(np.array(areas) / np.pi)
 
+    def _average(self, values: Floats) -> Floats:
+        seconds = self.occupancy if self.exposure is None else self.exposure
+        return np.nansum(values * seconds, axis=(1, 2)) / np.maximum(seconds.sum(axis=(-2, -1)), 1e-12)
 
-def within(times: Floats, epochs: Floats) -> Bools:
-    """Whether each time lies in one of the ascending, disjoint intervals [start, stop)."""
-    return np.searchsorted(epochs.ravel(), times, side="right") % 2 == 1
+
+def tally(
+    spikes: Spikes, times: Floats, epochs: Floats, bin_of: Callable[[Floats], Ints], bins: int
+) -> tuple[Floats, Floats, Floats]:
+    """What every kind of map is made from. Time counts for a cell only while that cell was observed.
+
+    Parameters
+    ----------
+    spikes
+        The cells, with their valid intervals.
+    times
+        When the position was sampled.
+    epochs
+        The intervals to use.
+    bin_of, bins
+        The bin that the animal is in at each of some times, and the number of bins.
+
+    Returns
+    -------
+    counts, exposure, occupancy
+        Each cell's spikes and seconds in each bin, and the seconds in which any spike could be seen. If all
+        cells were observed alike, ``exposure`` has one row.
+    """
+    epochs = intersection(epochs, spikes.observed)
+    middles = (times[1:] + times[:-1]) / 2
+    used = within(middles, epochs)
+    middles, dwell = middles[used], np.diff(times)[used]
+    visited, used = bin_of(middles), within(spikes.times, epochs)
+    occupancy = np.bincount(visited, dwell, bins).astype(float)
+    keys = spikes.rows[used] * bins + bin_of(spikes.times[used])
+    counts = np.bincount(keys, minlength=spikes.cell_count * bins).reshape(-1, bins).astype(float)
+    if not spikes.valid:
+        return counts, occupancy[None], occupancy
+    exposure = np.zeros(counts.shape)
+    for rows, observed in spikes.observed_together():
+        exposure[rows] = np.bincount(visited, dwell * within(middles, observed), bins)
+    return counts, exposure, occupancy
+
+
+def over_time(counts: Floats, seconds: Floats) -> Floats:
+    """Rates from smoothed counts and times. NaN where next to no time was spent."""
+    return counts / np.where(seconds > 0.005, seconds, np.nan)
 
 
 def rate_maps(
     spikes: Spikes, tracking: Trajectory, epochs: Floats, arena: Arena, bins: int = 40, smoothing: float = 1.0
 ) -> RateMaps:
-    """Spike counts over occupancy during ``epochs``, each first smoothed by a Gaussian of ``smoothing`` bins.
+    """Spike counts over the time in which each cell was observed, both smoothed by a Gaussian.
 
-    The arena's longer side has ``bins`` square bins.
+    Parameters
+    ----------
+    spikes
+        The cells, with their valid intervals.
+    tracking
+        The animal's path.
+    epochs
+        The intervals to use.
+    arena, bins
+        The ground to map, and the number of square bins along its longer side.
+    smoothing
+        The Gaussian's SD, in bins.
     """
     size = float(arena.size.max()) / bins
     shape = np.maximum(np.round(arena.size / size).astype(int), 1)
-    count = int(shape.prod())
 
     def bin_of(times: Floats) -> Ints:
         x, y = np.clip(((tracking.at(times) - arena.low) / size).astype(int), 0, shape - 1).T
         return y * shape[0] + x
 
-    middles, dwell = (tracking.times[1:] + tracking.times[:-1]) / 2, np.diff(tracking.times)
-    used = within(middles, epochs)
-    occupancy = np.bincount(bin_of(middles[used]), dwell[used], count).reshape(shape[::-1])
-    used = within(spikes.times, epochs)
-    counts = np.bincount(
-        spikes.rows[used] * count + bin_of(spikes.times[used]), minlength=spikes.cell_count * count
+    counts, exposure, occupancy = (
+        part.reshape(*part.shape[:-1], *shape[::-1])
+        for part in tally(spikes, tracking.times, epochs, bin_of, int(shape.prod()))
     )
-    counts = gaussian_filter(
-        counts.reshape(-1, *shape[::-1]).astype(float), smoothing, mode="constant", axes=(1, 2)
-    )
-    smooth = gaussian_filter(occupancy, smoothing, mode="constant")
-    return RateMaps(
-        counts / np.where(smooth > 0.005, smooth, np.nan), size, occupancy.astype(float), arena.low
-    )
+    smooth = partial(gaussian_filter, sigma=smoothing, mode="constant", axes=(1, 2))
+    return RateMaps(over_time(smooth(counts), smooth(exposure)), size, occupancy, arena.low, exposure)

@@ -1,10 +1,11 @@
 """The settings of a recording's analysis. Seconds and metres."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from neuromodel.settings.base import Section
+from neuromodel.settings.signals import KindSettings, RippleSettings, ThetaSettings
 
 
 class Analysis(Section):
@@ -32,8 +33,12 @@ class Analysis(Section):
     """Least duration of a burst, s."""
     longest: float = Field(0.5, ge=0.05, le=2)
     """Greatest duration of a burst, s."""
+    longest_dip: float = Field(0.05, ge=0, le=0.5)
+    """Bursts less than this far apart are one, if together they are not too long, s."""
     least_cells: int = Field(5, ge=3, le=1000)
     """Cells that must fire in a candidate."""
+    candidates: Literal["both", "bursts", "ripples"] = "both"
+    """With an LFP: bursts that overlap a ripple, all bursts, or all ripples."""
     shuffles: int = Field(1000, ge=100, le=100_000)
     """Shuffles for each null."""
     surrogates: int = Field(1000, ge=20, le=100_000)
@@ -42,6 +47,10 @@ class Analysis(Section):
     """A replay beats both nulls at this level,"""
     least_spread: float = Field(0.05, ge=0, le=10)
     """and its fitted path has at least this SD, m. That is a straight path of 17 cm."""
+    least_travel: float = Field(0.2, ge=0, le=10)
+    """Its decoded path must also cover this distance, end to end and without a jump, m."""
+    line_reach: float = Field(0.15, ge=0.05, le=1)
+    """On a track, the line fit counts the posterior within this distance of the line, m."""
     largest_jump: float = Field(0.2, gt=0, le=10)
     """A trajectory never jumps farther than this between windows, m,"""
     least_steps: int = Field(10, ge=1, le=400)
@@ -56,6 +65,9 @@ class Analysis(Section):
     """Of a run with several rooms, the one to analyse."""
     seed: int = Field(0, ge=0, lt=2**63)
     """Fixes shuffles, samples and the circuit."""
+    ripples: RippleSettings = RippleSettings()
+    theta: ThetaSettings = ThetaSettings()
+    kinds: KindSettings = KindSettings()
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:

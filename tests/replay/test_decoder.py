@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from neuromodel._util.spans import intersection, union
 from neuromodel.measures.bayes import Decoder
 from neuromodel.measures.rate_maps import RateMaps
 from neuromodel.measures.replay.planted import bumps
-from neuromodel.measures.spans import intersection, union
 from neuromodel.measures.tuning import aligned_correlation, fields
 from neuromodel.world.arena import Arena
 

@@ -1,35 +1,38 @@
 """From a recording to its replay events."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
-from functools import partial
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numba
 import numpy as np
 import pandas as pd
 
 from neuromodel._util.arrays import Bools, Floats
 from neuromodel._util.progress import Progress, silent
 from neuromodel._util.seeds import stream
+from neuromodel._util.spans import intersection
 from neuromodel.io.recording import Recording
-from neuromodel.measures.inference import share
-from neuromodel.measures.intervals import Estimate
-from neuromodel.measures.rate_maps import within
+from neuromodel.measures.intervals import Estimate, proportion
 from neuromodel.measures.replay import paths
-from neuromodel.measures.replay.bursts import Burst, candidates, find_bursts
-from neuromodel.measures.replay.cells import Cells, Quality, held_out, place_cells
-from neuromodel.measures.replay.motion import Motion
-from neuromodel.measures.replay.sequences import Sequence, judge
+from neuromodel.measures.replay.bursts import Burst
+from neuromodel.measures.replay.candidates import Candidates, find_candidates, overlapping
+from neuromodel.measures.replay.cells import Quality, held_out
+from neuromodel.measures.replay.clock import Clock, clock_curve
+from neuromodel.measures.replay.curves import Curves
+from neuromodel.measures.replay.diffusion import Diffusion, diffusion_exponent
+from neuromodel.measures.replay.directional import LEAST_ACCURACY, TrackMaps
+from neuromodel.measures.replay.epochs import epoch_table, named
+from neuromodel.measures.replay.kinds import event_kinds
+from neuromodel.measures.replay.lines import Lines
+from neuromodel.measures.replay.reactivation import ExplainedVariance, explained_variance
+from neuromodel.measures.replay.sequences import Scorer, Sequence, judge
 from neuromodel.measures.replay.surrogates import SURROGATES
-from neuromodel.measures.replay.tracks import along_track
-from neuromodel.settings.analysis import Analysis
 from neuromodel.world.trajectory import Trajectory
 
-COLUMNS = (
-    "start_s stop_s duration_s spikes cells score residual_m spread_m p_order p_identity replay trajectory "
-    "steps length_m distance_m speed_m_per_s direction_rad start_x_m start_y_m animal_x_m animal_y_m "
-    "start_from_animal_m"
-)
+MOST_THREADS = 8
+"""Beyond this, threads mostly wait for the interpreter."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Count:
     @property
     def above_chance(self) -> bool:
         """Whether the interval of the share found lies wholly above that of the false-positive rate."""
-        return share(self.found, self.candidates).low > self.false_positive_rate.high
+        return proportion(self.found, self.candidates).low > self.false_positive_rate.high
 
     def __str__(self) -> str:
         if not self.candidates:
@@ -62,117 +65,170 @@ class Count:
 
 
 @dataclass(frozen=True, eq=False)
-class Candidates:
-    recording: Recording
-    motion: Motion
-    cells: Cells
-    bursts: list[Burst]
-    notes: tuple[str, ...]
-
-    @property
-    def spans(self) -> Floats:
-        return np.reshape([(burst.start, burst.stop) for burst in self.bursts], (-1, 2))
-
-    @property
-    def animal(self) -> Floats:
-        """Where the animal is in each event, or NaN if it is not tracked."""
-        middles = self.spans.mean(axis=1)
-        return np.where(
-            within(middles, self.recording.tracked)[:, None], self.motion.path.at(middles), np.nan
-        )
-
-
-@dataclass(frozen=True, eq=False)
 class Replays(Candidates):
+    """What `find_replay` found. Lists have an entry for each candidate."""
+
     quality: Quality
+    clock: Clock
+    track: TrackMaps | None
+    """None in an open field."""
+    scorer: Scorer
+    sequences: list[Sequence]
+    """The fitted path and the null distributions."""
     paths: list[Trajectory]
-    """For each candidate, the longest continuous stretch of its decoded path."""
+    """The longest continuous stretch of the decoded path."""
     events: pd.DataFrame
     """One row for each candidate."""
     counts: Mapping[str, Count]
-    """By column of ``events``: "replay", "trajectory", and "replay_NAME" for each track."""
+    """By column of ``events``: "replay" and "trajectory"; on a track also "replay_correlation",
+    "replay_line_fit", and "replay_NAME" for each named track."""
+    epochs: pd.DataFrame
+    """One row for each epoch."""
+    diffusion: Diffusion
+    """Of the replays' paths."""
+    reactivation: Mapping[str, ExplainedVariance]
+    """For each epoch after the task, if there is a rest before it."""
 
     @property
     def is_replay(self) -> Bools:
         return self.events["replay"].to_numpy(bool)
 
 
-def find_candidates(recording: Recording) -> Candidates:
-    settings, motion, given = recording.analysis, Motion.of(recording), recording.events
-    cells = place_cells(recording, motion)
-    spans = find_bursts(cells.spikes, motion.still, settings) if given is None else given
-    bursts = candidates(cells.spikes, spans, settings)
-    used, units = cells.spikes.cell_count, recording.cells_of("place").cell_count
-    capped = ", a sample as large as 'most_cells' allows" * (used == settings.most_cells < units)
-    notes = [f"Included {used:,} of {units:,} units{capped}."]
-    if dropped := len(spans) - len(bursts):
-        notes.append(f"Dropped {dropped:,} of {len(spans):,} events as too short, too long or too sparse.")
-    return Candidates(recording, motion, cells, bursts, (*recording.notes, *notes))
-
-
 def find_replay(recording: Recording, progress: Progress = silent) -> Replays:
+    """Find the events of one session that are replay, and how often the same method errs.
+
+    Events are scored on all cores, with the same results on any number of them.
+
+    Parameters
+    ----------
+    recording
+        The session, with the settings of its analysis.
+    progress
+        Called with the name of a task, the amount done and the amount expected.
+    """
     found = find_candidates(recording)
     settings, motion, cells, bursts = recording.analysis, found.motion, found.cells, found.bursts
-    tracks = {name: along_track(recording, motion, cells, name) for name in recording.tracks}
-
-    def stretch(burst: Burst) -> Trajectory:
-        return paths.continuous(paths.decode(burst, cells.decoder), settings)
-
-    def sequences(task: str, own: Cells, degree: int) -> tuple[list[Sequence], Count]:
-        seen = [Burst.of(own.spikes, burst.start, burst.stop) for burst in bursts]
-        test = partial(judge, decoder=own.decoder, degree=degree, settings=settings)
-        return _counted(task, test, seen, own, settings, progress)
-
-    def trajectory(burst: Burst, rng: np.random.Generator) -> bool:
-        return paths.is_trajectory(stretch(burst), settings)
-
-    counts: dict[str, Count] = {}
-    judged, counts["replay"] = sequences("Sequences", cells, 2)
-    passed, counts["trajectory"] = _counted("Trajectories", trajectory, bursts, cells, settings, progress)
-    stretches = [stretch(burst) for burst in bursts]
-    rows = [
-        _row(burst, path, animal) | asdict(sequence) | {"trajectory": flag}
-        for burst, path, animal, sequence, flag in zip(
-            bursts, stretches, found.animal, judged, passed, strict=True
+    track = TrackMaps.of(recording, motion, cells.spikes)
+    scorer: Scorer = Lines(track, settings.line_reach, recording.tracks) if track else Curves.of(cells)
+    decoder = track.decoder if track else cells.decoder
+    if track and not track.direction_accuracy >= LEAST_ACCURACY:
+        note = (
+            f"The direction of running is decoded in only {track.direction_accuracy:.0%} of held-out windows, "
+            "so no event is called forward or reverse."
         )
-    ]
-    events = pd.DataFrame(rows, columns=COLUMNS.split(), dtype=None if rows else float)
-    for number, (name, own) in enumerate(tracks.items(), 1):
-        judged, counts[f"replay_{name}"] = sequences(f"Track {number}", own, 1)
-        events[f"score_{name}"] = [sequence.score for sequence in judged]
-        events[f"replay_{name}"] = [sequence.replay for sequence in judged]
-    quality = held_out(recording, motion, cells)
-    return Replays(recording, motion, cells, bursts, found.notes, quality, stretches, events, counts)
+        found = replace(found, notes=(*found.notes, note))
 
+    def assess(kind: str, index: int, burst: Burst) -> tuple[dict[str, Any], Sequence, Trajectory]:
+        rng = stream(settings.seed, kind, index)
+        burst = SURROGATES[kind](burst, decoder, rng) if kind in SURROGATES else burst
+        stretch = paths.continuous(path := paths.decode(burst, decoder), settings)
+        row = _sizes(burst) | paths.describe(stretch) | {"trajectory": paths.is_trajectory(path, settings)}
+        sequence = judge(burst, scorer, row["distance_m"] >= settings.least_travel, settings, rng)
+        return row | sequence.fit.columns, sequence, stretch
 
-def _counted(
-    task: str,
-    test: Callable[..., Any],
-    bursts: list[Burst],
-    cells: Cells,
-    settings: Analysis,
-    progress: Progress,
-) -> tuple[list[Any], Count]:
-    """A test's result for each candidate, and how often it passes them and their surrogates."""
     rounds = settings.surrogates if bursts else 0
-    jobs = [("", burst) for burst in bursts]
-    jobs += [(kind, bursts[index * len(bursts) // rounds]) for kind in SURROGATES for index in range(rounds)]
-    results: dict[str, list[Any]] = {kind: [] for kind in ("", *SURROGATES)}
-    for index, (kind, burst) in enumerate(jobs):
-        rng = stream(settings.seed, task, index)
-        results[kind].append(test(SURROGATES[kind](burst, cells.decoder, rng) if kind else burst, rng=rng))
-        progress(task, index + 1, len(jobs))
-    passed = {kind: sum(map(bool, own)) for kind, own in results.items()}
-    return results[""], Count(
-        passed[""], len(bursts), {kind: share(passed[kind], rounds) for kind in SURROGATES}
+    models = [bursts[index * len(bursts) // rounds] for index in range(rounds)]
+    groups = {"candidates": bursts} | dict.fromkeys(SURROGATES, models)
+    results: dict[str, list[Any]] = {kind: [] for kind in groups}
+    pool = ThreadPoolExecutor(min(MOST_THREADS, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+    try:
+        checks = pool.submit(clock_curve, recording, motion), pool.submit(held_out, recording, motion, cells)
+        kinds = pool.submit(_kinds, found, scorer, track)
+        jobs = [(kind, pool.submit(assess, kind, *job)) for kind in groups for job in enumerate(groups[kind])]
+        for done, (kind, job) in enumerate(jobs, 1):
+            results[kind].append(job.result())
+            progress("Sequences", done, len(jobs))
+        clock, quality = checks[0].result(), checks[1].result()
+        kinds.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    types = {**SIZES, **scorer.columns, "trajectory": bool, **paths.COLUMNS}
+    tables = {
+        kind: pd.DataFrame([row for row, _, _ in own], columns=list(types)).astype(types)
+        for kind, own in results.items()
+    }
+    events = _in_context(tables.pop("candidates"), found).join(kinds.result())
+    counts = {
+        column: Count(
+            int(events[column].sum()),
+            len(events),
+            {kind: proportion(table[column].sum(), rounds) for kind, table in tables.items()},
+        )
+        for column, own in types.items()
+        if own is bool
+    }
+    stretches = [stretch for _, _, stretch in results["candidates"]]
+    return Replays(
+        **vars(found),
+        quality=replace(quality, faults=(clock.advice,) * clock.wrong + quality.faults),
+        clock=clock,
+        track=track,
+        scorer=scorer,
+        sequences=[sequence for _, sequence, _ in results["candidates"]],
+        paths=stretches,
+        events=events,
+        counts=counts,
+        epochs=epoch_table(recording, found.quiet, found.ripples, events, tables),
+        diffusion=diffusion_exponent([stretches[event] for event in np.flatnonzero(events["replay"])]),
+        reactivation=_reactivation(found),
     )
 
 
-def _row(burst: Burst, stretch: Trajectory, animal: Floats) -> dict[str, Any]:
+SIZES = {"start_s": float, "stop_s": float, "duration_s": float, "spikes": int, "cells": int}
+
+
+def _sizes(burst: Burst) -> dict[str, Any]:
+    values = burst.start, burst.stop, burst.stop - burst.start, len(burst.rows), len(burst.active[0])
+    return dict(zip(SIZES, values, strict=True))
+
+
+def _in_context(events: pd.DataFrame, found: Candidates) -> pd.DataFrame:
+    """With where the animal was, in which epoch and state, and whether there was a ripple."""
+    animal, middles = found.animal, found.spans.mean(axis=1)
+    events = events.assign(
+        animal_x_m=animal[:, 0],
+        animal_y_m=animal[:, 1],
+        start_from_animal_m=np.linalg.norm(events[["start_x_m", "start_y_m"]] - animal, axis=1),
+        epoch=pd.Series(named(middles, found.recording.epochs), dtype=str),
+        state=pd.Series(named(middles, found.states), dtype=str),
+    )
+    if found.ripples is not None:
+        events["ripple"] = overlapping(found.spans, found.ripples.spans)
+    return events
+
+
+def _kinds(found: Candidates, scorer: Scorer, track: TrackMaps | None) -> pd.DataFrame:
+    """The state-space decoder's view of each candidate, from the cells that were observed in it."""
+    distances: Floats | None = None
+    if track:
+        bins = scorer.decoder.bins % len(track.track.edge)
+        distances = track.track.distances[np.ix_(bins, bins)]
+    sets: dict[bytes, list[int]] = {} if found.bursts else {b"": []}
+    for event, burst in enumerate(found.bursts):
+        sets.setdefault(burst.pool(0).tobytes(), []).append(event)
+    tables = []
+    for members in sets.values():
+        own = [found.bursts[event] for event in members]
+        decoder = scorer.decoder.among(own[0].observed if own else None)
+        tables.append(
+            event_kinds(own, decoder, found.recording.analysis.kinds, distances).table.set_axis(members)
+        )
+    return pd.concat(tables)
+
+
+def _reactivation(found: Candidates) -> dict[str, ExplainedVariance]:
+    recording, running = found.recording, found.motion.running
+    if recording.baseline is None:
+        return {}
+    quiet = found.quiet
+    before = intersection(recording.epochs[recording.baseline], quiet)
     return {
-        "start_s": burst.start,
-        "stop_s": burst.stop,
-        "duration_s": burst.stop - burst.start,
-        "spikes": len(burst.rows),
-        "cells": len(np.unique(burst.rows)),
-    } | paths.describe(stretch, animal)
+        name: explained_variance(
+            found.cells.spikes,
+            before,
+            intersection(running, [-np.inf, spans[0, 0]]),
+            intersection(spans, quiet),
+        )
+        for name, spans in recording.epochs.items()
+        if len(spans) and spans[0, 0] > running[0, 0] and not len(intersection(spans, running))
+    }

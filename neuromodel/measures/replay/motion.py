@@ -6,10 +6,9 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from neuromodel._util.arrays import Bools, Floats
+from neuromodel._util.arrays import Floats
+from neuromodel._util.spans import intersection, runs, within
 from neuromodel.io.recording import Recording
-from neuromodel.measures.rate_maps import within
-from neuromodel.measures.spans import runs
 from neuromodel.world.trajectory import Trajectory
 
 SAMPLE = 0.02
@@ -24,7 +23,9 @@ class Motion:
     running: Floats
     """The intervals that rate maps are made from."""
     still: Floats
-    """The intervals in which bursts are looked for."""
+    """The intervals in which bursts are looked for. Like ``running``, they are all observed."""
+    velocity: Floats
+    """From each sample of the path to the next, smoothed, m/s. Zero where the animal is not tracked."""
 
     @classmethod
     def of(cls, recording: Recording) -> Self:
@@ -37,13 +38,20 @@ class Motion:
         known = (edges[1:] == edges[:-1]) & (edges[1:] % 2 == 1)
         steps = np.column_stack([np.diff(path.positions, axis=0), np.ones(len(known))]) * known[:, None]
         smooth = gaussian_filter1d(steps, SMOOTHING / SAMPLE, axis=0)
-        speed = np.linalg.norm(smooth[:, :2], axis=1) / np.maximum(smooth[:, 2], 1e-9) / SAMPLE
         middles, settings = times[:-1] + SAMPLE / 2, recording.analysis
+        tracked = within(middles, recording.tracked)
+        velocity = smooth[:, :2] / np.maximum(smooth[:, 2:], 1e-9) / SAMPLE * tracked[:, None]
+        speed = np.linalg.norm(velocity, axis=1)
         running = known & within(middles, recording.task) & recording.arena.contains(path.positions[:-1])
-        still: Bools = np.where(
-            within(middles, recording.tracked), speed < settings.still_speed, within(middles, recording.rest)
-        )
-        return cls(path, times[runs(running & (speed > settings.running_speed))], times[runs(still)])
+        running &= speed > settings.running_speed
+        still = np.where(tracked, speed < settings.still_speed, within(middles, recording.rest))
+        spans = [intersection(times[runs(mask)], recording.observed) for mask in (running, still)]
+        return cls(path, spans[0], spans[1], np.vstack([velocity, velocity[-1:]]))
+
+    def speed_in(self, spans: Floats) -> Floats:
+        """The mean speed in each interval, m/s."""
+        covered = np.append(0, np.cumsum(np.linalg.norm(self.velocity[:-1], axis=1))) * SAMPLE
+        return np.diff(np.interp(spans, self.path.times, covered))[:, 0] / np.diff(spans)[:, 0]
 
     def ran(self, start: float = -np.inf, stop: float = np.inf) -> Trajectory:
         """The samples taken while running."""

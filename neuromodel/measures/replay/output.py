@@ -1,21 +1,19 @@
 """Events as files, as JSON and as a few lines of text."""
 
-import json
+from collections.abc import Iterable
 from dataclasses import asdict, is_dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 import pandas as pd
 
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.files import check_free, writing
-from neuromodel.measures.replay.cell_table import cell_table
+from neuromodel.measures.replay.contents import contents, tested
 from neuromodel.measures.replay.detection import Count, Replays
-
-SUFFIXES = {"_m_per_s": "m/s", "_bits_per_spike": "bit", "_s": "s", "_m": "m", "_rad": "rad", "_hz": "Hz"}
+from neuromodel.measures.replay.events_file import write_events
 
 
 def plain(value: Any) -> Any:
@@ -32,83 +30,114 @@ def plain(value: Any) -> Any:
 
 
 def summary(found: Replays) -> dict[str, Any]:
-    quality, replays = found.quality, found.counts["replay"]
-    return plain(
-        {
-            "name": found.recording.name,
-            "credit": found.recording.credit,
-            "fit": not quality.faults,
-            "verdict": quality.verdict,
-            "n_cells": quality.cells,
-            "running_s": quality.running,
-            "decoding_error_m": quality.error,
-            "chance_error_m": quality.chance,
-            "n_candidates": replays.candidates,
-            "n_replays": replays.found,
-            "false_positive_rate": replays.false_positive_rate.value,
-            "counts": dict(found.counts),
-            "notes": found.notes,
-            "analysis": found.recording.analysis.model_dump(),
-            "version": version("neuromodel"),
-        }
-    )
+    """The session's results, as strict JSON can hold them."""
+    recording, quality, replays, clock = found.recording, found.quality, found.counts["replay"], found.clock
+    passed = found.events[found.is_replay]
+    values = {
+        "name": recording.name,
+        "animal": recording.animal,
+        "credit": recording.credit,
+        "fit": not quality.faults,
+        "verdict": quality.verdict,
+        "n_cells": quality.cells,
+        "running_s": quality.running,
+        "decoding_error_m": quality.error,
+        "chance_error_m": quality.chance,
+        "clock": {"best_offset_s": clock.best, "wrong": clock.wrong, "chance_m": clock.chance},
+        "n_candidates": replays.candidates,
+        "n_replays": replays.found,
+        "false_positive_rate": replays.false_positive_rate.value,
+        "counts": dict(found.counts),
+        "rejected": found.rejected["reason"].value_counts().to_dict(),
+        "kinds": passed["kind"].value_counts().to_dict(),
+        "baseline": recording.baseline,
+        "epochs": found.epochs.to_dict("records"),
+        "diffusion_exponent": found.diffusion.exponent,
+        "explained_variance": dict(found.reactivation),
+        "theta_gate": found.theta.source,
+    }
+    if recording.lfp:
+        values["n_ripples"] = None if found.ripples is None else len(found.ripples)
+    if found.track:
+        values["directions"] = passed["direction"].value_counts().to_dict()
+        values["direction_accuracy"] = found.track.direction_accuracy
+    about = {
+        "notes": found.notes,
+        "analysis": recording.analysis.model_dump(),
+        "version": version("neuromodel"),
+    }
+    return plain(values | about)
 
 
 def titled_counts(found: Replays) -> dict[str, Count]:
-    titles = {"replay": "Replays", "trajectory": "Continuous trajectories"}
+    titles = {
+        "replay": "Replays",
+        "replay_correlation": "Replays by weighted correlation alone",
+        "replay_line_fit": "Replays by line fit alone",
+        "trajectory": "Continuous trajectories",
+    }
     return {
         titles.get(key, key.replace("replay_", "Replays along ", 1)): n for key, n in found.counts.items()
     }
 
 
 def as_text(found: Replays) -> str:
-    quality = found.quality
-    error = (
+    quality, passed = found.quality, found.events[found.is_replay]
+    lines = [
+        quality.verdict,
         f"Held-out decoding error {100 * quality.error:.1f} cm (chance {100 * quality.chance:.0f} cm), from "
-        f"{quality.cells} cells and {quality.running:.0f} s of running."
+        f"{quality.cells} cells and {quality.running:.0f} s of running.",
+    ]
+    if found.ripples is not None:
+        lines.append(f"Ripples: {len(found.ripples):,}.")
+    if found.bursts:
+        lines += [f"{title}: {count}." for title, count in titled_counts(found).items()]
+    else:
+        lines.append(f"Replays: {found.counts['replay']}.")
+    for column in ("direction", "kind") if len(passed) else ():
+        if column in passed:
+            counts = ", ".join(f"{count:,} {name}" for name, count in passed[column].value_counts().items())
+            lines.append(f"Replays by {column}: {counts}.")
+    if len(found.epochs) > 1 and found.bursts:
+        lines += [_epoch(row, found.recording.baseline) for _, row in found.epochs.iterrows()]
+    return "\n".join([*lines, *(f"Note: {note}" for note in found.notes)])
+
+
+def _epoch(row: pd.Series, baseline: str | None) -> str:
+    if not row["candidates"]:
+        return f"In '{row['epoch']}': no candidate."
+    against = f"; p = {row['p_baseline']:.2g} for more than in '{baseline}'" * bool(row["p_baseline"] >= 0)
+    return (
+        f"In '{row['epoch']}': {row['replays']:,} of {row['candidates']:,} ({row['share']:.1%}, by chance "
+        f"{row['false_positive_rate']:.1%}), or {60 * row['replay_rate_hz']:.2f} a minute{against}."
     )
-    counts = [f"{title}: {count}." for title, count in titled_counts(found).items()]
-    return "\n".join([quality.verdict, error, *counts, *(f"Note: {note}" for note in found.notes)])
 
 
-def check_outputs(path: Path, overwrite: bool) -> None:
+def check_outputs(path: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
     if path.suffix.lower() == ".csv":
         raise NeuromodelError(
             f"Name an HDF5 file, such as {path.with_suffix('.h5')}. The CSV goes beside it."
         )
-    check_free(path, overwrite)
-    check_free(path.with_suffix(".csv"), overwrite)
+    inputs = list(inputs)
+    check_free(path, overwrite, inputs)
+    check_free(path.with_suffix(".csv"), overwrite, inputs)
 
 
 def save_events(found: Replays, path: str | Path, overwrite: bool = False) -> None:
-    """An HDF5 file with events, paths, cells and maps, and beside it the events as CSV."""
+    """Write an HDF5 file with the events, their posteriors, the cells and the maps, and the events as CSV.
+
+    Parameters
+    ----------
+    found
+        What `find_replay` returned.
+    path
+        The HDF5 file. The CSV goes beside it, under the same name.
+    overwrite
+        Whether to replace earlier results. A file that the recording was read from is never replaced.
+    """
     path = Path(path)
-    check_outputs(path, overwrite)
-    cells, maps = cell_table(found.recording, found.motion, found.cells)
-    lengths = [len(stretch.times) for stretch in found.paths]
-    positions = np.vstack([np.zeros((0, 2)), *(stretch.positions for stretch in found.paths)])
-    paths = {
-        "event": np.repeat(np.arange(len(lengths)), lengths),
-        "time_s": np.concatenate([[], *(stretch.times for stretch in found.paths)]),
-        "x_m": positions[:, 0],
-        "y_m": positions[:, 1],
-    }
+    check_outputs(path, overwrite, found.recording.files)
+    groups = contents(found)
     with writing(path, overwrite) as draft, writing(path.with_suffix(".csv"), overwrite) as table:
         found.events.to_csv(table, index_label="event")
-        with h5py.File(draft, "w") as file:
-            file.attrs.update(
-                format="neuromodel-events", format_version=1, summary=json.dumps(summary(found))
-            )
-            for name, columns in (("events", found.events), ("cells", cells), ("paths", pd.DataFrame(paths))):
-                for column, values in columns.items():
-                    numeric = pd.api.types.is_numeric_dtype(values)
-                    _store(file, f"{name}/{column}", values.to_numpy() if numeric else values.tolist())
-            _store(file, "maps/rate_hz", maps.rates.astype(np.float32))
-            _store(file, "maps/occupancy_s", maps.occupancy)
-            _store(file, "maps/centre_m", maps.centres)
-
-
-def _store(file: h5py.File, name: str, values: Any) -> None:
-    file[name] = values
-    if unit := next((unit for suffix, unit in SUFFIXES.items() if name.endswith(suffix)), None):
-        file[name].attrs["unit"] = unit
+        write_events(draft, summary(found), groups, tested(found))

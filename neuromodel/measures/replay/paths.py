@@ -9,14 +9,19 @@ from scipy.special import softmax
 from neuromodel._util.arrays import Floats
 from neuromodel.measures.bayes import Decoder
 from neuromodel.measures.co_replay import STEP, WINDOW
+from neuromodel.measures.replay import kernels
 from neuromodel.measures.replay.bursts import Burst
-from neuromodel.measures.spans import runs
 from neuromodel.settings.analysis import Analysis
 from neuromodel.world.trajectory import Trajectory
 
+STRAY = round(WINDOW / STEP)
+"""The windows that one stray spike can throw off."""
 DIFFUSION = 0.05
 SMOOTHING = 2.0
 """SD, in steps, of the Gaussian that smooths a path, so that decoding noise does not add to its length."""
+COLUMNS = {"steps": int} | dict.fromkeys(
+    ("length_m", "distance_m", "speed_m_per_s", "direction_rad", "start_x_m", "start_y_m"), float
+)
 
 
 def window_times(burst: Burst) -> Floats:
@@ -25,12 +30,13 @@ def window_times(burst: Burst) -> Floats:
 
 def decode(burst: Burst, decoder: Decoder) -> Trajectory:
     """The most probable place in 20 ms windows, 5 ms apart. Windows with no spike are left out."""
-    times = window_times(burst)
-    windows, spikes = np.nonzero(np.abs(burst.times - times[:, None]) <= WINDOW / 2 + 1e-9)
-    used, windows = np.unique(windows, return_inverse=True)
-    shape = len(used), len(decoder.log_rates)
-    counts = sparse.csr_array((np.ones(len(spikes)), (windows, burst.rows[spikes])), shape)
-    return Trajectory(times[used], decoder.best(counts, WINDOW))
+    times, decoder = window_times(burst), decoder.among(burst.observed)
+    spans = np.searchsorted(burst.times, times[:, None] + np.array([-1, 1]) * (WINDOW / 2 + 1e-9))
+    fired, (active, own) = spans[:, 1] > spans[:, 0], burst.active
+    best = kernels.most_probable(
+        own, spans[fired], decoder.log_rates, active, decoder.log_prior, np.log(decoder.total_rate)
+    )
+    return Trajectory(times[fired], decoder.points[best])
 
 
 def follow(burst: Burst, decoder: Decoder) -> Floats:
@@ -38,12 +44,15 @@ def follow(burst: Burst, decoder: Decoder) -> Floats:
 
     Continuity is assumed, so this describes a known replay, and is no evidence that an event is one.
     """
+    decoder = decoder.among(burst.observed)
     steps = ((burst.times - burst.start) / STEP).astype(int)
     counts = sparse.csr_array(
         (np.ones(len(steps)), (steps, burst.rows)), (steps[-1] + 1, len(decoder.log_rates))
     )
     # Conditioned on the number of spikes, since a burst's rate is not that of running.
-    scores = counts @ (decoder.log_rates - np.log(decoder.total_rate))
+    scores = counts.astype(np.float32) @ decoder.log_rates - counts.sum(axis=1)[:, None] * np.log(
+        decoder.total_rate
+    )
     evidence = softmax(scores[steps[0] :], axis=1)
     tree = KDTree(decoder.points)
     pairs = tree.sparse_distance_matrix(tree, 3 * DIFFUSION, output_type="ndarray")
@@ -58,14 +67,15 @@ def follow(burst: Burst, decoder: Decoder) -> Floats:
     return np.asarray(posterior @ decoder.points / posterior.sum(axis=1, keepdims=True))
 
 
-def continuous(path: Trajectory, settings: Analysis) -> Trajectory:
-    """The longest stretch without a jump."""
-    stretches = runs(np.linalg.norm(np.diff(path.positions, axis=0), axis=1) < settings.largest_jump)
-    first, last = stretches[np.diff(stretches).argmax()] if len(stretches) else (0, 0)
-    return Trajectory(path.times[first : last + 1], path.positions[first : last + 1])
+def continuous(path: Trajectory, settings: Analysis, skip: int = STRAY) -> Trajectory:
+    """The longest stretch without a jump, if up to ``skip`` windows in a row may be left out."""
+    kept = kernels.longest_chain(path.positions, settings.largest_jump, skip)
+    return Trajectory(path.times[kept], path.positions[kept])
 
 
-def is_trajectory(stretch: Trajectory, settings: Analysis) -> bool:
+def is_trajectory(path: Trajectory, settings: Analysis) -> bool:
+    """The criteria of Pfeiffer and Foster (2013), which leave no window out."""
+    stretch = continuous(path, settings, skip=0)
     distance = np.linalg.norm(stretch.positions[-1] - stretch.positions[0])
     return bool(len(stretch.times) > settings.least_steps and distance >= settings.least_distance)
 
@@ -77,19 +87,16 @@ def smoothed(stretch: Trajectory) -> Trajectory:
     return Trajectory(stretch.times, gaussian_filter1d(padded, SMOOTHING, axis=0)[pad:-pad])
 
 
-def describe(stretch: Trajectory, animal: Floats) -> dict[str, float]:
+def describe(stretch: Trajectory) -> dict[str, float]:
     path = smoothed(stretch)
     start, travel = path.positions[0], path.positions[-1] - path.positions[0]
-    lasting = np.ptp(path.times)
+    length, lasting = path.length, np.ptp(path.times)
     return {
         "steps": len(path.times) - 1,
-        "length_m": path.length,
+        "length_m": length,
         "distance_m": float(np.linalg.norm(travel)),
-        "speed_m_per_s": path.length / lasting if lasting else np.nan,
+        "speed_m_per_s": length / lasting if lasting else np.nan,
         "direction_rad": np.arctan2(travel[1], travel[0]) if travel.any() else np.nan,
         "start_x_m": start[0],
         "start_y_m": start[1],
-        "animal_x_m": animal[0],
-        "animal_y_m": animal[1],
-        "start_from_animal_m": float(np.linalg.norm(start - animal)),
     }

@@ -40,7 +40,25 @@ def poisson(times: Floats, rates: Floats, rng: np.random.Generator) -> tuple[Flo
 
 def trains(parts: list[tuple[Floats, Ints]]) -> dict[int, Floats]:
     times, cells = (np.concatenate(column) for column in zip(*parts, strict=True))
-    return {int(cell): times[cells == cell] for cell in np.unique(cells)}
+    order = np.argsort(cells, kind="stable")
+    names, firsts = np.unique(cells[order], return_index=True)
+    return dict(zip(names.tolist(), np.split(times[order], firsts[1:]), strict=True))
+
+
+def phases_of(spikes: float, rng: np.random.Generator) -> Floats:
+    """When an event's spikes come, from 0 to 1. Their rate rises and falls."""
+    return rng.beta(1.5, 1.5, rng.poisson(spikes))
+
+
+def burst(
+    start: float, phases: Floats, rates: Floats, rng: np.random.Generator, copies: int = 1
+) -> list[tuple[Floats, Ints]]:
+    """An event, and the background in the pause around it. Each spike's cell is drawn by its row of rates."""
+    cells, sums = rates.shape[1], np.cumsum(rates, axis=1)
+    fired = (sums < rng.random((len(sums), 1)) * sums[:, -1:]).sum(axis=1)
+    quiet = rng.poisson(BACKGROUND * cells * PAUSE)
+    background = start + PAUSE * rng.uniform(-0.5, 0.5, quiet), rng.integers(cells, size=quiet)
+    return [*((start + LASTING * phases + 0.005 * copy, fired) for copy in range(copies)), background]
 
 
 def stay(request: ReplayRequest, rng: np.random.Generator) -> Floats:
@@ -82,13 +100,9 @@ def plant(
             ReplayRequest(arena, route.at(stop), STEPS, STEP_LENGTH, goal, walked, (*replayed,)), rng
         )
         replayed.append(path)
-        phases = rng.beta(1.5, 1.5, rng.poisson(spikes / (1 + clustered)))
+        phases = phases_of(spikes / (1 + clustered), rng)
         places = Trajectory(np.linspace(0, 1, len(path)), path).at(phases)
-        rates = np.cumsum(BACKGROUND + PEAK * bumps(places, centres, WIDTH), axis=1)
-        fired = (rates < rng.random((len(rates), 1)) * rates[:, -1:]).sum(axis=1)
-        parts += [(start + LASTING * phases + 0.005 * copy, fired) for copy in range(1 + clustered)]
-        quiet = rng.poisson(BACKGROUND * cells * PAUSE)
-        parts.append((start + PAUSE * rng.uniform(-0.5, 0.5, quiet), rng.integers(cells, size=quiet)))
+        parts += burst(start, phases, BACKGROUND + PEAK * bumps(places, centres, WIDTH), rng, 1 + clustered)
     times = np.arange(0, duration + PAUSE * count, SAMPLE)
     pauses = (starts[:, None] + [-PAUSE / 2, PAUSE / 2]).ravel()
     on_route = np.interp(times, [0, *pauses, duration + PAUSE * count], [0, *np.repeat(stops, 2), duration])

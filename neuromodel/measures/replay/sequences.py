@@ -1,43 +1,120 @@
-"""Whether a burst's decoded position moves in order.
+"""Whether a burst's decoded position moves in order: the windows, the two nulls and the verdict.
 
-The score is a weighted correlation between time and the posterior. Both nulls change which cell fired each
-spike, and then decode again.
+Both nulls change which cell fired each spike, and then decode again. ``curves`` has the score for an open
+field, and ``lines`` those for a track.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol, Self
 
 import numpy as np
-from scipy import sparse
 
 from neuromodel._util.arrays import Floats, Ints
 from neuromodel.measures.bayes import Decoder
 from neuromodel.measures.inference import p_value
+from neuromodel.measures.replay import kernels
 from neuromodel.measures.replay.bursts import Burst
 from neuromodel.settings.analysis import Analysis
 
 WINDOW = 0.02
 LEAST_WINDOWS, LEAST_SPIKES = 3, 2
-BATCH = 100
-BLUR = 0.05
-"""Metres added in quadrature to a posterior's width, so that no one window takes all the weight."""
+BATCH = 128
+QUANTILES = np.linspace(0, 1, 101)
+"""A null distribution is kept as these quantiles."""
+LOWER_IS_BETTER = ("residual_m",)
 
 Null = Callable[[Burst, int, int, np.random.Generator], Ints]
 """From a burst, the number of cells and a number of shuffles, to a row of cells for each shuffle."""
 
 
-@dataclass(frozen=True)
-class Sequence:
-    score: float
-    residual_m: float
-    spread_m: float
-    p_order: float
-    p_identity: float
-    """NaN if the burst has already failed the test of order."""
-    replay: bool
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """A burst cut into windows that do not overlap, and last 20 ms on average.
 
-    def __bool__(self) -> bool:
-        return self.replay
+    They hold equal numbers of spikes, or else stray spikes at a burst's thin ends would pass for motion.
+    """
+
+    bounds: Ints
+    """The first spike of each, and the one after the last."""
+    edges: Floats
+    times: Floats
+    """The mean time of each one's spikes."""
+
+    @classmethod
+    def of(cls, burst: Burst) -> Self:
+        spikes = len(burst.rows)
+        count = max(LEAST_WINDOWS, min(round((burst.stop - burst.start) / WINDOW), spikes // LEAST_SPIKES))
+        bounds = np.rint(np.linspace(0, spikes, count + 1)).astype(np.intp)
+        between = (burst.times[bounds[1:-1] - 1] + burst.times[bounds[1:-1]]) / 2
+        times = np.add.reduceat(burst.times, bounds[:-1]) / np.diff(bounds)
+        return cls(bounds, np.concatenate([[burst.start], between, [burst.stop]]), times)
+
+    @property
+    def phases(self) -> Floats:
+        """The times, from 0 at the first to 1 at the last. A coarse clock can make them all 0."""
+        return (self.times - self.times[0]) / max(self.times[-1] - self.times[0], 1e-9)
+
+    def base(self, decoder: Decoder) -> Ints:
+        """The rest of each window's log posterior, in steps, besides its cells' log rates.
+
+        It is conditioned on the number of spikes, since a burst's rate is not that of running.
+        """
+        spikes = np.diff(self.bounds).astype(np.float32)[:, None]
+        return kernels.in_steps(decoder.log_prior - spikes * np.log(decoder.total_rate))
+
+
+@dataclass(frozen=True)
+class Test:
+    """One way to be called replay. Each field is a column of the events' table."""
+
+    verdict: str
+    order: tuple[str, str]
+    identity: tuple[str, str]
+    """For each null, the score that is set against it and the p-value."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """What a scorer makes of one burst as it is."""
+
+    columns: dict[str, Any]
+    path: Floats
+    """The fitted position in each window."""
+    linear: Floats | None = None
+    """On a track, the same along its edges laid end to end."""
+    subsets: Mapping[str, bool] = field(default_factory=dict)
+    """Further verdicts, each with whether it holds if the burst is a replay."""
+
+
+class Scorer(Protocol):
+    """Scores bursts in one kind of space."""
+
+    @property
+    def tests(self) -> tuple[Test, ...]: ...
+
+    @property
+    def columns(self) -> Mapping[str, type]:
+        """What a fit and its tests add to the events' table."""
+
+    @property
+    def decoder(self) -> Decoder:
+        """Of a few hundred points."""
+
+    def prepare(self, burst: Burst, windows: Windows) -> tuple[Fit, Callable[[Ints], Mapping[str, Floats]]]:
+        """The burst's fit, and a function from rows of cells to their scores."""
+
+    def posterior(self, burst: Burst, windows: Windows) -> Floats:
+        """The one that is scored, shape (windows, places)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sequence:
+    """A burst's fit, with its p-values and verdicts among the columns."""
+
+    fit: Fit
+    nulls: dict[str, Floats]
+    """By the name of its p-value, the quantiles of each null that was drawn."""
 
 
 def shifted(burst: Burst, cells: int, count: int, rng: np.random.Generator) -> Ints:
@@ -45,84 +122,49 @@ def shifted(burst: Burst, cells: int, count: int, rng: np.random.Generator) -> I
 
     That keeps which cells fire, how often and in what clusters, and the population rate. Only order is lost.
     """
-    active, own = np.unique(burst.rows, return_inverse=True)
-    ranks = np.arange(len(own)) / len(own) + rng.random((count, len(active)))[:, own]
-    return burst.rows[np.argsort(ranks % 1, axis=1)]
+    active, own = burst.active
+    return kernels.shifted(own, active, rng.random((count, len(active))))
 
 
 def relabelled(burst: Burst, cells: int, count: int, rng: np.random.Generator) -> Ints:
-    """The rate maps are dealt out among the cells at random. Order is kept, but means nothing in space."""
-    return rng.permuted(np.tile(np.arange(cells), (count, 1)), axis=1)[:, burst.rows]
-
-
-def scorer(burst: Burst, decoder: Decoder, degree: int) -> Callable[[Ints], Floats] | None:
-    """Fits a polynomial in time to the posterior, by weighted least squares, for each row of cells.
-
-    Its rows are the multiple correlation, minus the posterior's RMS distance from the fit, and the fit's SD.
-    Degree 1 along a track gives a weighted correlation without its sign; degree 2 lets a path bend once.
-
-    Windows last 20 ms on average, do not overlap, and weigh by their precision. They hold equal numbers of
-    spikes, or else stray spikes at a burst's thin ends would pass for motion. None if there are under six.
-    """
-    duration = burst.stop - burst.start
-    count = max(LEAST_WINDOWS, round(duration / WINDOW))
-    count = min(count, len(burst.rows) // LEAST_SPIKES)
-    if count < LEAST_WINDOWS:
-        return None
-    windows = np.array_split((burst.times - burst.start) / duration - 0.5, count)
-    spikes = [len(window) for window in windows]
-    powers = np.vander([window.mean() for window in windows], min(degree + 1, count - 1))
-    ridge = 1e-12 * np.eye(powers.shape[1])  # Coarse clocks can give windows the same time.
-    points = decoder.points - decoder.points.mean(axis=0)
-    values = np.column_stack([points, np.square(points).sum(axis=1)])
-
-    def score(rows: Ints) -> Floats:
-        bounds = np.append(0, np.cumsum(np.tile(spikes, len(rows))))
-        shape = len(bounds) - 1, len(decoder.log_rates)
-        counts = sparse.csr_array((np.ones(rows.size, np.float32), rows.flatten(), bounds), shape)
-        moments = (
-            decoder.expectation(counts, duration / count, values).astype(float).reshape(len(rows), -1, 3)
-        )
-        weights = 1 / (_variance(moments) + BLUR**2)[..., None]
-        weights /= weights.sum(axis=1, keepdims=True)
-        mean = (weights * moments).sum(axis=1)
-        projected = powers.T @ (weights * (moments - mean[:, None])[..., :2])
-        explained = (projected * np.linalg.solve(powers.T @ (weights * powers) + ridge, projected)).sum(
-            axis=(1, 2)
-        )
-        # The floor, of 1 mm², keeps rounding from passing for motion where every posterior is one bin.
-        variance = np.maximum(_variance(mean), 1e-6)
-        return np.sqrt(np.abs([explained / variance, variance - explained, explained])) * [[1], [-1], [1]]
-
-    return score
-
-
-def _variance(moments: Floats) -> Floats:
-    return moments[..., 2] - np.square(moments[..., :2]).sum(axis=-1)
+    """The rate maps are dealt out among the observed cells. Order is kept, but means nothing in space."""
+    active, own = burst.active
+    return kernels.dealt(own, burst.pool(cells), rng.random((count, len(active))))
 
 
 def judge(
-    burst: Burst, decoder: Decoder, degree: int, settings: Analysis, rng: np.random.Generator
+    burst: Burst, scorer: Scorer, moves: bool, settings: Analysis, rng: np.random.Generator
 ) -> Sequence:
-    """A replay moves, with a higher correlation than shifted spikes and a closer fit than relabelled ones.
+    """A replay moves, and scores better than both shifted and relabelled spikes.
 
     Shuffling stops once the rest could no longer make a burst significant (Besag & Clifford 1991). That
     changes no decision; a p above alpha just rests on fewer shuffles.
     """
-    if not (score := scorer(burst, decoder, degree)):
-        return Sequence(np.nan, np.nan, np.nan, np.nan, np.nan, replay=False)
-    observed = score(burst.rows[None])[:, 0]
-
-    def against(null: Null, measure: int) -> float:
-        scores, p = np.zeros(0), 0.0
-        while len(scores) < settings.shuffles and p * (len(scores) + 1) <= limit:
-            count = min(BATCH, settings.shuffles - len(scores))
-            scores = np.append(scores, score(null(burst, len(decoder.log_rates), count, rng))[measure])
-            p = p_value(observed[measure], scores)
-        return p
-
+    fit, score = scorer.prepare(burst, Windows.of(burst))
+    columns, nulls = fit.columns, {}
     limit = settings.alpha * (settings.shuffles + 1) + 1e-9
-    order = against(shifted, 0)
-    identity = against(relabelled, 1) if order <= settings.alpha else np.nan
-    replay = bool(identity <= settings.alpha and observed[2] >= settings.least_spread)
-    return Sequence(observed[0], -observed[1], observed[2], order, identity, replay)
+
+    def against(null: Null, pairs: set[tuple[str, str]]) -> None:
+        drawn: dict[str, Floats] = {name: np.zeros(0) for _, name in pairs}
+        done, least = 0, 0.0
+        while pairs and done < settings.shuffles and least * (done + 1) <= limit:
+            # A burst that is sure to stay in the race for many more shuffles gets them in one batch.
+            count = min(4 * BATCH if done and least <= settings.alpha else BATCH, settings.shuffles - done)
+            scores = score(null(burst, len(scorer.decoder.log_rates), count, rng))
+            for measure, name in pairs:
+                drawn[name] = np.append(drawn[name], scores[measure])
+                sign = -1 if measure in LOWER_IS_BETTER else 1
+                columns[name] = p_value(sign * columns[measure], sign * drawn[name])
+            done, least = done + count, min(columns[name] for _, name in pairs)
+        for name, values in drawn.items():
+            nulls[name] = np.sort(values)[np.rint(QUANTILES * (done - 1)).astype(int)].astype(np.float32)
+
+    against(shifted, {test.order for test in scorer.tests})
+    ordered = [test for test in scorer.tests if columns[test.order[1]] <= settings.alpha]
+    against(relabelled, {test.identity for test in ordered})
+    moves &= columns["spread_m"] >= settings.least_spread
+    for test in scorer.tests:
+        coherent = columns.setdefault(test.identity[1], np.nan) <= settings.alpha
+        columns[test.verdict] = bool(moves and coherent and test in ordered)
+    columns |= {name: bool(holds and columns["replay"]) for name, holds in fit.subsets.items()}
+    return Sequence(fit, nulls)

@@ -16,8 +16,10 @@ def unordered(burst: Burst, decoder: Decoder, rng: np.random.Generator) -> Burst
 
 def stationary(burst: Burst, decoder: Decoder, rng: np.random.Generator) -> Burst:
     """Each cell's spikes go to a cell that fires at one place, drawn in proportion to its rate there."""
-    rates = np.exp(decoder.log_rates[:, rng.integers(len(decoder.points))], dtype=float)
-    return replace(burst, rows=rng.choice(len(rates), len(rates), p=rates / rates.sum())[burst.rows])
+    pool = burst.pool(len(decoder.log_rates))
+    rates = np.exp(decoder.log_rates[pool, rng.integers(len(decoder.points))], dtype=float)
+    active, own = burst.active
+    return replace(burst, rows=rng.choice(pool, len(active), p=rates / rates.sum())[own])
 
 
 SURROGATES = {"unordered": unordered, "stationary": stationary}

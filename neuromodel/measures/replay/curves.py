@@ -1,0 +1,81 @@
+"""The score of a burst in an open field: how well a smooth path fits its posterior."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from neuromodel._util.arrays import Floats, Ints
+from neuromodel.measures.bayes import Decoder
+from neuromodel.measures.replay import kernels
+from neuromodel.measures.replay.bursts import Burst
+from neuromodel.measures.replay.cells import Cells
+from neuromodel.measures.replay.sequences import Fit, Test, Windows
+
+MOST_POINTS = 400
+"""Bins are pooled in squares until there are no more than this. A posterior's mean is finer than they are."""
+BLUR = 0.05
+"""Metres added in quadrature to a posterior's width, so that no one window takes all the weight."""
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Fits a quadratic in time to the posterior, so that a path may bend once. Windows weigh by precision.
+
+    The score is the multiple correlation, and the residual is the posterior's RMS distance from the fit.
+    """
+
+    decoder: Decoder
+    bin_size: float
+    centres: Floats
+    """Of the squares that the decoder's points stand for."""
+
+    tests: ClassVar = (Test("replay", ("score", "p_order"), ("residual_m", "p_identity")),)
+    columns: ClassVar = dict.fromkeys(
+        ("score", "residual_m", "spread_m", "travel_m", "p_order", "p_identity"), float
+    ) | {"replay": bool}
+
+    @classmethod
+    def of(cls, cells: Cells) -> Self:
+        maps, side = cells.maps, 1
+        width = maps.occupancy.shape[1]
+        y, x = np.divmod(cells.decoder.bins, width)
+        while len(squares := np.unique(y // side * width + x // side)) > MOST_POINTS:
+            side += 1
+        size, corners = side * maps.bin_size, np.column_stack(np.divmod(squares, width)[::-1])
+        return cls(
+            cells.decoder.pooled(y // side * width + x // side), size, maps.low + size * (corners + 0.5)
+        )
+
+    @cached_property
+    def _table(self) -> Ints:
+        return kernels.table_of(self.decoder.log_rates)
+
+    @cached_property
+    def _centre(self) -> Floats:
+        return self.decoder.points.mean(axis=0)
+
+    @cached_property
+    def _axes(self) -> Floats:
+        return np.ascontiguousarray((self.decoder.points - self._centre).T, np.float32)
+
+    def posterior(self, burst: Burst, windows: Windows) -> Floats:
+        base = windows.base(self.decoder.among(burst.observed))
+        return kernels.posterior(burst.rows, windows.bounds, self._table, base)
+
+    def prepare(self, burst: Burst, windows: Windows) -> tuple[Fit, Callable[[Ints], Mapping[str, Floats]]]:
+        base, phases = windows.base(self.decoder.among(burst.observed)), windows.phases
+
+        def fit(rows: Ints) -> tuple[Floats, Floats]:
+            moments = kernels.moments(rows, windows.bounds, self._table, base, *self._axes)
+            return kernels.curves(moments, phases, BLUR)
+
+        def score(rows: Ints) -> dict[str, Floats]:
+            return dict(zip(("score", "residual_m", "spread_m"), fit(rows)[0], strict=True))
+
+        (value, residual, spread), paths = fit(burst.rows[None])
+        path = paths[..., 0].T + self._centre
+        columns = {"score": value[0], "residual_m": residual[0], "spread_m": spread[0]}
+        return Fit(columns | {"travel_m": np.linalg.norm(path[-1] - path[0])}, path), score

@@ -1,0 +1,206 @@
+"""The scores of a burst on a track: weighted correlation and line fit, and which way it runs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import shapely
+
+from neuromodel._util.arrays import Bools, Floats, Ints
+from neuromodel.measures.bayes import Decoder
+from neuromodel.measures.replay import kernels
+from neuromodel.measures.replay.bursts import Burst
+from neuromodel.measures.replay.directional import LEAST_ACCURACY, WIDTH, TrackMaps
+from neuromodel.measures.replay.sequences import Fit, Test, Windows
+from neuromodel.measures.replay.tracks import Route
+
+MOST_MARKS = 40
+"""Lines are tried between every two marks on a route."""
+CLEAR = 2 / 3
+"""The share of the posterior along a line that must have one direction, for the event to have it."""
+IMPOSSIBLE = -(2**28)
+"""The log posterior, in steps, of a state that has no map."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """Each burst, and each shuffle, is scored on the route where correlation times posterior is greatest.
+
+    The weighted correlation is that of time with distance along the route (Wu & Foster 2014). The line fit
+    is the mean posterior within ``reach`` of the best path of constant speed (Davidson et al. 2009).
+
+    Each has a verdict of its own, but the main score is their product: a path that jumps can have a high
+    correlation, and one that hardly moves a high line fit.
+    """
+
+    maps: TrackMaps
+    reach: float
+    named: Mapping[str, Floats]
+    """Tracks, as lines of points, that get columns of their own."""
+
+    tests: ClassVar = (
+        Test("replay", ("score", "p_order"), ("score", "p_identity")),
+        Test(
+            "replay_correlation",
+            ("weighted_correlation", "p_correlation_order"),
+            ("weighted_correlation", "p_correlation_identity"),
+        ),
+        Test("replay_line_fit", ("line_fit", "p_line_order"), ("line_fit", "p_line_identity")),
+    )
+
+    @property
+    def columns(self) -> dict[str, type]:
+        return {
+            **dict.fromkeys(("score", "residual_m", "spread_m", "travel_m", "p_order", "p_identity"), float),
+            "replay": bool,
+            **dict.fromkeys(("weighted_correlation", "p_correlation_order", "p_correlation_identity"), float),
+            "replay_correlation": bool,
+            **dict.fromkeys(("line_fit", "p_line_order", "p_line_identity"), float),
+            **{"replay_line_fit": bool, "direction": str, "forward_share": float},
+            **{"route": str, "junctions": int},
+            **{f"score_{name}": float for name in self.named},
+            **{f"replay_{name}": bool for name in self.named},
+        }
+
+    @property
+    def decoder(self) -> Decoder:
+        return self.maps.decoder
+
+    def posterior(self, burst: Burst, windows: Windows) -> Floats:
+        """Summed over the two directions."""
+        return self._by_direction(burst, windows, self._base(burst, windows)).sum(axis=1)
+
+    def prepare(self, burst: Burst, windows: Windows) -> tuple[Fit, Callable[[Ints], Mapping[str, Floats]]]:
+        base, phases = self._base(burst, windows), windows.phases
+        first, last = np.indices((len(self._marks),) * 2).reshape(2, -1, 1)
+        lines = np.rint(first + (last - first) * phases).astype(np.intp)
+
+        def fit(rows: Ints) -> tuple[Floats, Ints, Floats, Ints]:
+            correlations, routes, near = kernels.on_routes(
+                rows, windows.bounds, self._table, base, phases, *self._routes, self._reaches
+            )
+            return correlations, routes, *kernels.best_lines(near, lines)
+
+        def score(rows: Ints) -> dict[str, Floats]:
+            correlations, _, fits, _ = fit(rows)
+            return _scores(correlations, fits)
+
+        correlation, route, mass, line = (values[0] for values in fit(burst.rows[None]))
+        posterior = self._by_direction(burst, windows, base)
+        found = self._described(posterior, phases, self.maps.track.routes[route], self._marks[lines[line]])
+        found.columns.update(_scores(correlation, mass))
+        if self.named:
+            sums = (np.vander(phases, 3, increasing=True).T @ posterior.sum(axis=1)).astype(np.float32)
+            for name, value in zip(self.named, kernels.correlations(sums, *self._named)[0], strict=True):
+                found.columns[f"score_{name}"] = abs(value)
+        return found, score
+
+    def _described(self, posterior: Floats, phases: Floats, route: Route, line: Floats) -> Fit:
+        """The line is refined by least squares on the posterior near it, since its marks are coarse."""
+        track, by_way = (
+            self.maps.track,
+            posterior[:, np.array([route.backward, 1 - route.backward]), route.bins],
+        )
+        mass, near = by_way.sum(axis=1), np.abs(route.along - line[:, None]) <= self.reach
+        weights = (mass * near).sum(axis=1) + 1e-9
+        means = ((mass * near) @ route.along + 1e-9 * line) / weights
+        centred = phases - np.average(phases, weights=weights)
+        slope = (weights * centred) @ means / (weights @ np.square(centred) + 1e-9)
+        along = np.clip(np.average(means, weights=weights) + slope * centred, *route.along[[0, -1]])
+        bins = route.bins[np.abs(route.along - along[:, None]).argmin(axis=1)]
+        agreeing = (by_way[:, int(slope < 0)] * near).sum(axis=1)
+        # A path that only just passes a point has not surely gone beyond it.
+        first, last = np.searchsorted(route.passed, [along.min() + self.reach, along.max() - self.reach])
+        first = np.clip(first, 1, len(route.points) - 1)
+        ends = [route.points[first - 1], route.points[max(first, last)]]
+        columns: dict[str, Any] = {
+            "residual_m": np.sqrt(
+                (mass * np.square(route.along - along[:, None])).sum() / (mass.sum() + 1e-30)
+            ),
+            "spread_m": along.std(),
+            "travel_m": np.ptp(along),
+            "direction": self._direction(agreeing, weights),
+            "forward_share": agreeing.sum() / weights.sum(),
+            "route": " → ".join(ends[:: -1 if slope < 0 else 1]),
+            "junctions": route.forks[first:last].sum(),
+        }
+        lies_on = {f"replay_{name}": on[bins].mean() >= 0.9 for name, on in self._on.items()}
+        return Fit(columns, track.centres[bins], track.linear[bins], lies_on)
+
+    def _direction(self, agreeing: Floats, weights: Floats) -> str:
+        """Forward if the cells are those that fire when the animal runs the way that the event does."""
+        if not self.maps.direction_accuracy >= LEAST_ACCURACY:
+            return "unclear"
+        third = max(1, len(weights) // 3)
+        whole, early, late = (
+            agreeing[part].sum() / weights[part].sum() for part in np.s_[:, :third, -third:]
+        )
+        if abs(early - late) > 0.9 and 0.25 < whole < 0.75:
+            return "mixed"
+        return "forward" if whole >= CLEAR else "reverse" if whole <= 1 - CLEAR else "unclear"
+
+    def _base(self, burst: Burst, windows: Windows) -> Ints:
+        base = np.full((len(windows.times), self._table.shape[1]), IMPOSSIBLE, np.int32)
+        base[:, self.decoder.bins] = windows.base(self.decoder.among(burst.observed))
+        return base
+
+    def _by_direction(self, burst: Burst, windows: Windows, base: Ints) -> Floats:
+        return kernels.posterior(burst.rows, windows.bounds, self._table, base).reshape(len(base), 2, -1)
+
+    @cached_property
+    def _table(self) -> Ints:
+        log_rates = np.zeros((len(self.decoder.log_rates), 2 * len(self.maps.track.edge)), np.float32)
+        log_rates[:, self.decoder.bins] = self.decoder.log_rates
+        return kernels.table_of(log_rates)
+
+    @cached_property
+    def _routes(self) -> tuple[Ints, Ints, Floats]:
+        return _end_to_end([(route.bins, route.along) for route in self.maps.track.routes])
+
+    @cached_property
+    def _marks(self) -> Floats:
+        longest = max(route.passed[-1] for route in self.maps.track.routes)
+        return np.linspace(0, longest, min(MOST_MARKS, int(2 * longest / self.reach) + 2))
+
+    @cached_property
+    def _reaches(self) -> Ints:
+        spans = self._marks[:, None] + [-self.reach, self.reach]
+        return np.array([np.searchsorted(route.along, spans) for route in self.maps.track.routes])
+
+    @cached_property
+    def _on(self) -> dict[str, Bools]:
+        centres = shapely.points(self.maps.track.centres)
+        return {
+            name: shapely.distance(shapely.LineString(line), centres) < WIDTH
+            for name, line in self.named.items()
+        }
+
+    @cached_property
+    def _named(self) -> tuple[Ints, Ints, Floats]:
+        centres = shapely.points(self.maps.track.centres)
+        return _end_to_end(
+            [
+                (
+                    np.flatnonzero(on),
+                    shapely.line_locate_point(shapely.LineString(self.named[name]), centres[on]),
+                )
+                for name, on in self._on.items()
+            ]
+        )
+
+
+def _scores(correlations: Floats, fits: Floats) -> dict[str, Floats]:
+    """A correlation's sign says only which way round its route happens to be listed."""
+    return {
+        "score": np.abs(correlations) * fits,
+        "weighted_correlation": np.abs(correlations),
+        "line_fit": fits,
+    }
+
+
+def _end_to_end(routes: list[tuple[Ints, Floats]]) -> tuple[Ints, Ints, Floats]:
+    """All their bins, where each route starts among them, and their distances along it."""
+    bins, along = zip(*routes, strict=True)
+    return np.concatenate(bins), np.cumsum([0, *map(len, bins)]), np.concatenate(along)
