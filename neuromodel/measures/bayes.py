@@ -51,7 +51,7 @@ class Decoder:
         floor
             Hz to add to every rate.
         """
-        around = gaussian_filter(maps.occupancy, NEIGHBOURHOOD / maps.bin_size, mode="constant")
+        around = gaussian_filter(maps.occupancy, NEIGHBOURHOOD / maps.bin_size)
         rates = maps.rates.reshape(len(maps.rates), -1)
         return cls.of_bins(maps.centres.reshape(-1, 2), rates, maps.occupancy.ravel(), around.ravel(), floor)
 

@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numba
 import numpy as np
 import pandas as pd
 
 from neuromodel._util.arrays import Bools, Floats
+from neuromodel._util.limits import cores
 from neuromodel._util.progress import Progress, silent
 from neuromodel._util.seeds import stream
 from neuromodel._util.spans import intersection
@@ -113,7 +113,7 @@ def find_replay(recording: Recording, progress: Progress = silent) -> Replays:
     decoder = track.decoder if track else cells.decoder
     if track and not track.direction_accuracy >= LEAST_ACCURACY:
         note = (
-            f"The direction of running is decoded in only {track.direction_accuracy:.0%} of held-out windows, "
+            f"Direction is decoded in only {track.direction_accuracy:.0%} of held-out running, "
             "so no event is called forward or reverse."
         )
         found = replace(found, notes=(*found.notes, note))
@@ -130,7 +130,7 @@ def find_replay(recording: Recording, progress: Progress = silent) -> Replays:
     models = [bursts[index * len(bursts) // rounds] for index in range(rounds)]
     groups = {"candidates": bursts} | dict.fromkeys(SURROGATES, models)
     results: dict[str, list[Any]] = {kind: [] for kind in groups}
-    pool = ThreadPoolExecutor(min(MOST_THREADS, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+    pool = ThreadPoolExecutor(min(MOST_THREADS, cores()))
     try:
         checks = pool.submit(clock_curve, recording, motion), pool.submit(held_out, recording, motion, cells)
         kinds = pool.submit(_kinds, found, scorer, track)

@@ -1,6 +1,6 @@
 """Events as files, as JSON and as a few lines of text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, is_dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -69,7 +69,7 @@ def summary(found: Replays) -> dict[str, Any]:
     return plain(values | about)
 
 
-def titled_counts(found: Replays) -> dict[str, Count]:
+def titled_counts(counts: Mapping[str, Count]) -> dict[str, Count]:
     titles = {
         "replay": "Replays",
         "replay_correlation": "Replays by weighted correlation alone",
@@ -77,7 +77,7 @@ def titled_counts(found: Replays) -> dict[str, Count]:
         "trajectory": "Continuous trajectories",
     }
     return {
-        titles.get(key, key.replace("replay_", "Replays along ", 1)): n for key, n in found.counts.items()
+        titles.get(key, key.replace("replay_", "Replays along ", 1)): n for key, n in counts.items()
     }
 
 
@@ -91,7 +91,7 @@ def as_text(found: Replays) -> str:
     if found.ripples is not None:
         lines.append(f"Ripples: {len(found.ripples):,}.")
     if found.bursts:
-        lines += [f"{title}: {count}." for title, count in titled_counts(found).items()]
+        lines += [f"{title}: {count}." for title, count in titled_counts(found.counts).items()]
     else:
         lines.append(f"Replays: {found.counts['replay']}.")
     for column in ("direction", "kind") if len(passed) else ():
