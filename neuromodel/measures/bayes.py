@@ -35,8 +35,8 @@ class Decoder:
     log_rates: Floats
     """Shape (cells, points)."""
     total_rate: Floats
-    log_prior: Floats
-    bins: Ints
+    log_prior: Floats = field(default_factory=lambda: np.zeros(1, np.float32))
+    bins: Ints = field(default_factory=lambda: np.zeros(0, int))
     """Each point's place in the flattened maps."""
     _totals: dict[bytes, Floats] = field(default_factory=dict, init=False, repr=False)
 

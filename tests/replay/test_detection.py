@@ -44,7 +44,7 @@ def test_bursts_without_order_pass_no_more_often_than_alpha(planner, clustered):
 
 
 def test_an_events_measures_are_those_planted(straight):
-    typical = straight.events.median()
+    typical = straight.events.median(numeric_only=True)
     assert typical["speed_m_per_s"] == pytest.approx(4, rel=0.2)
     # Window centres span 180 of the 200 ms.
     assert typical["distance_m"] == pytest.approx(0.8 * 180 / 200, rel=0.15)

@@ -160,7 +160,7 @@ def find_replay(recording: Recording, progress: Progress = silent) -> Replays:
     stretches = [stretch for _, _, stretch in results["candidates"]]
     return Replays(
         **vars(found),
-        quality=replace(quality, faults=(clock.advice,) * clock.wrong + quality.faults),
+        quality=replace(quality, faults=(clock.advice,) * int(clock.wrong) + quality.faults),
         clock=clock,
         track=track,
         scorer=scorer,

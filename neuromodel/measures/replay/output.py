@@ -69,16 +69,18 @@ def summary(found: Replays) -> dict[str, Any]:
     return plain(values | about)
 
 
-def titled_counts(counts: Mapping[str, Count]) -> dict[str, Count]:
+def titled_counts(found: Replays) -> dict[str, Count]:
+    return titled(found.counts)
+
+
+def titled(counts: Mapping[str, Count]) -> dict[str, Count]:
     titles = {
         "replay": "Replays",
         "replay_correlation": "Replays by weighted correlation alone",
         "replay_line_fit": "Replays by line fit alone",
         "trajectory": "Continuous trajectories",
     }
-    return {
-        titles.get(key, key.replace("replay_", "Replays along ", 1)): n for key, n in counts.items()
-    }
+    return {titles.get(key, key.replace("replay_", "Replays along ", 1)): n for key, n in counts.items()}
 
 
 def as_text(found: Replays) -> str:
@@ -91,7 +93,7 @@ def as_text(found: Replays) -> str:
     if found.ripples is not None:
         lines.append(f"Ripples: {len(found.ripples):,}.")
     if found.bursts:
-        lines += [f"{title}: {count}." for title, count in titled_counts(found.counts).items()]
+        lines += [f"{title}: {count}." for title, count in titled(found.counts).items()]
     else:
         lines.append(f"Replays: {found.counts['replay']}.")
     for column in ("direction", "kind") if len(passed) else ():
