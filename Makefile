@@ -3,29 +3,33 @@ SYSTEM_PYTHON ?= python3
 VENV ?= .venv
 PYTHON := $(VENV)/bin/python
 
-.PHONY: demo test setup validate bench docs
+.PHONY: demo test setup quick bench docs reference
 
 demo: $(VENV)/installed-rat
 	$(PYTHON) -m neuromodel demo
 
-test: setup
+test: docs
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
 	$(PYTHON) -m pytest -n auto --maxprocesses 4 --dist loadfile
 
-setup: $(VENV)/installed-dev
+# The tests that matter most, in under a minute.
+quick: setup
+	$(PYTHON) -m pytest -n 2 --dist loadfile -m quick
 
-# The table in docs/results.md.
-validate: setup
-	$(PYTHON) simulations/circuit.py
-	$(PYTHON) analysis/circuit.py
+setup: $(VENV)/installed-dev
 
 # The figures in docs/speed.md. For some of them: make bench CASES="help preset-shortcut"
 bench: setup
 	$(PYTHON) benchmarks/run.py $(CASES)
 
+# The searchable manual, in site/.
 docs: setup
+	$(PYTHON) -m mkdocs build --strict --quiet
+
+# Writes docs/settings.md from the settings.
+reference: setup
 	$(PYTHON) -c "from neuromodel.settings.reference import markdown; print(markdown(), end='')" > docs/settings.md
 
 $(VENV)/installed-%: pyproject.toml

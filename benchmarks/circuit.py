@@ -4,13 +4,13 @@ from time import process_time
 
 import brian2 as b2
 import numpy as np
+from neuromodel.circuit.sheets import Sheets
+from neuromodel.experiment.populations import expected_populations
 
 import neuromodel as nm
 from neuromodel._util.torus import Torus
 from neuromodel.circuit.neurons import Parts
-from neuromodel.circuit.sheets import Sheets
 from neuromodel.engine import Engine, wiring
-from neuromodel.experiment.populations import expected_populations
 
 SEED, SETTLING, SECONDS = 200, 0.3, 3.0
 LARGE = {

@@ -18,7 +18,7 @@ from neuromodel.world.trajectory_files import rat_path_file
 def peak(duration: float | None) -> float:
     settings = {"world.path": str(rat_path_file().with_name("tanni.npz")), "duration": duration}
     # The goal lies at the start, so that every population is awake throughout both runs.
-    start = nm.Simulation(nm.load_experiment("forage", settings)).scene.route.positions[0]
+    start = nm.Simulation(nm.load_experiment("forage", settings)).protocol.route.positions[0]
     simulation = nm.Simulation(nm.load_experiment("forage", settings | {"world.goal": start.tolist()}))
     with TemporaryDirectory() as folder:
         run = simulation.run(Path(folder) / "run.h5", progress=silent)

@@ -7,7 +7,7 @@ import numpy as np
 import neuromodel as nm
 from neuromodel._util.seeds import stream
 from neuromodel.circuit.policy_rig import PolicyRig
-from neuromodel.measures.intervals import bootstrap
+from neuromodel.measures.intervals import rate
 from neuromodel.policy.spiking.network import shipped_weights
 from neuromodel.policy.spiking.trials import RECALL_ERROR, Trial, rate_success
 
@@ -28,7 +28,7 @@ CONDITIONS = {
 def score(success, walls: int, error: float, blind: bool, worlds: int, starts: int) -> str:
     seeds = range(FIRST_SEED, FIRST_SEED + worlds)
     trials = (Trial.draw(stream(seed, "policy trial"), starts, LENGTHS[:walls], error) for seed in seeds)
-    return f"{bootstrap([100 * success(trial, blind) for trial in trials]):.1f}"
+    return f"{100 * rate([success(trial, blind).mean() for trial in trials]):.1f}"
 
 
 if __name__ == "__main__":

@@ -13,9 +13,11 @@ if TYPE_CHECKING:
     from neuromodel.measures.replay.detection import find_replay
     from neuromodel.measures.replay.output import save_events
     from neuromodel.report.page import write_report
+    from neuromodel.session import Session
     from neuromodel.settings.experiment import Experiment
     from neuromodel.settings.loading import load_experiment
     from neuromodel.simulation import Simulation, simulate
+    from neuromodel.studies.runner import run_study
     from neuromodel.sweep.runner import run_sweep
 
 # Imported on first use, so that the command line starts at once.
@@ -23,7 +25,9 @@ _HOMES = {
     "Experiment": "settings.experiment",
     "NeuromodelError": "_util.errors",
     "Run": "io.runs.run",
+    "Session": "session",
     "Simulation": "simulation",
+    "run_study": "studies.runner",
     "compare_recording": "compare.comparison:compare",  # The name `compare` is the subpackage's.
     "export_run": "io.exports.formats",
     "find_replay": "measures.replay.detection",
@@ -41,6 +45,7 @@ __all__ = [
     "Experiment",
     "NeuromodelError",
     "Run",
+    "Session",
     "Simulation",
     "compare_recording",
     "export_run",
@@ -49,6 +54,7 @@ __all__ = [
     "from_pynapple",
     "load_experiment",
     "read_recording",
+    "run_study",
     "run_sweep",
     "save_events",
     "score_probes",
@@ -57,7 +63,16 @@ __all__ = [
 ]
 
 
+_PACKAGES = ("circuit", "engine", "plots")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_PACKAGES])
+
+
 def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return resolve_name(f"neuromodel.{name}:")
     if name not in _HOMES:
         raise AttributeError(f"module 'neuromodel' has no attribute '{name}'")
     module, _, own = _HOMES[name].partition(":")

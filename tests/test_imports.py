@@ -25,6 +25,7 @@ UPSTREAM = {
     "circuit": ["experiment", "engine"],
     "io.runs": ["experiment"],
     "simulation": ["io.runs"],  # It loads an agent by name, and only when one is to run.
+    "session": ["simulation"],
     "measures": ["io.runs"],
     "io.readers": ["measures"],
     "measures.replay": ["io.readers"],
@@ -34,7 +35,7 @@ UPSTREAM = {
     "compare": ["simulation", "report"],
     "sweep": ["simulation", "report", "io.exports"],
     "studies": ["abstract", "compare", "sweep"],
-    "__init__": ["studies"],
+    "__init__": ["studies", "session"],
     "cli": ["__init__"],
     "__main__": ["cli"],
 }
@@ -84,7 +85,7 @@ def test_no_other_part_can_bring_in_brian2_through_the_circuit():
         ("measures/new.py", "from brian2.units import ms"),
         ("report/new.py", "def draw():\n    import neuromodel.simulation"),
         ("circuit/new.py", "from neuromodel.io import runs"),
-        ("world/new.py", "from ..experiment.scene import Scene"),
+        ("world/new.py", "from ..experiment.protocol import Protocol"),
         ("settings/new.py", "import neuromodel as nm"),
         ("measures/new.py", "from neuromodel import simulate"),
     ],

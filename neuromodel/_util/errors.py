@@ -8,6 +8,18 @@ class NeuromodelError(Exception):
     """A fault in the input or the surroundings. The message names the cause and the remedy."""
 
 
+class Busy(NeuromodelError):
+    """Another process holds the lock."""
+
+
+class NoEffect(NeuromodelError):
+    """A setting that could change nothing. ``key`` is the dotted key that gave it, if one did."""
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name nearest to a misspelt one, or else all of them."""
     names = list(known)

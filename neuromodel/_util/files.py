@@ -7,7 +7,7 @@ from math import ceil
 from pathlib import Path
 from secrets import token_hex
 
-from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.errors import Busy, NeuromodelError
 
 
 def check_not_input(path: Path, inputs: Iterable[Path]) -> None:
@@ -57,7 +57,7 @@ def locked(lock: Path, refusal: str) -> Iterator[None]:
     try:
         held = FileLock(lock).acquire(blocking=False)
     except Timeout:
-        raise NeuromodelError(refusal) from None
+        raise Busy(refusal) from None
     with held:
         yield
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from neuromodel._util.arrays import Bools, Floats, Ints
+from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.progress import Progress
 from neuromodel._util.seeds import stream
 from neuromodel.abstract.integrators import DriftIntegrator, polar
@@ -13,7 +14,7 @@ from neuromodel.abstract.loop import LoopCode
 from neuromodel.abstract.memory import PlaneMemory
 from neuromodel.abstract.steering import Steering
 from neuromodel.abstract.tracker import Replay, Tracker
-from neuromodel.experiment.agent import REPLAYING, Condition, Mode, Senses, memory_names
+from neuromodel.experiment.agent import REPLAYING, Action, Condition, Cost, Mode, Senses, room_prefix
 from neuromodel.io.recording import Population
 from neuromodel.settings.experiment import Experiment
 from neuromodel.world.layout import BACK, FORWARD
@@ -45,6 +46,11 @@ class AbstractAgent:
         self.tick, self._seed, self._controls = settings.tick, experiment.seed, experiment.controls
         self._vector_names = [f"{name}_vector" for name in self._world.objects]
         self._grid_names = set(experiment.attractor_names) - set(self._vector_names)
+        self.kinds = dict.fromkeys(sorted(self._grid_names), "grid") | dict.fromkeys(
+            self._vector_names, "vector"
+        )
+        self.kinds |= {"room_vector": "ring"} if self._world.rooms > 1 else {}
+        self.cost = Cost(160e6, 1, 3e-4, 14 * len(self._vector_names) * settings.capacity)
         count, self._tolerance = len(self._vector_names), settings.tolerance
         self.memories_by_room = [
             PlaneMemory(count, settings.radius, settings.capacity) for _ in range(self._world.rooms)
@@ -68,13 +74,18 @@ class AbstractAgent:
     def memory(self) -> PlaneMemory:
         return self.memories_by_room[self.loop.here * self._controls.context]
 
+    def edits(self) -> str:
+        return ""
+
     def prepare(self, progress: Progress) -> None:
         """There is nothing slow to set up."""
 
-    def start(self, position_cue: Floats) -> None:
-        self.place = np.broadcast_to(position_cue, self.place.shape)
+    def start(self, senses: Senses) -> None:
+        self.place = np.broadcast_to(senses.position_cue, self.place.shape)  # type: ignore[arg-type]
+        if any(memory.counts.any() for memory in self.memories_by_room):
+            self.step(senses, Condition(Mode.EXPLORE, encoding=False))
 
-    def step(self, senses: Senses, condition: Condition) -> Floats | None:
+    def step(self, senses: Senses, condition: Condition) -> Action:
         mode, silenced = condition.mode, condition.silenced
         encoding = self._controls.plasticity and condition.encoding and mode in LEARNING
         retrieving = self._controls.recurrence and mode in (Mode.EXPLORE, Mode.NAVIGATE)
@@ -83,12 +94,15 @@ class AbstractAgent:
         tracker, placed = self.tracker, not self._grid_names <= silenced
         tracker.encoding, tracker.retrieving = placed and encoding, placed and retrieving
         silent = np.array([name in silenced or mode is Mode.LIFTED for name in self._vector_names])
+        action = Action(mode)
         if mode in REPLAYING:
             self._imagine(senses, condition, silent)
         elif mode is not Mode.ROOM_REPLAY:
             self._replay = None
-            self._walk(senses, silent)
-        return self._choose_heading(senses) if mode is Mode.NAVIGATE else None
+            action.surprised = self._walk(senses, silent)
+        if mode is Mode.NAVIGATE:
+            action.heading = self._choose_heading(senses)
+        return action
 
     def _imagine(self, senses: Senses, condition: Condition, silent: Bools) -> None:
         tracker = self.tracker
@@ -103,20 +117,25 @@ class AbstractAgent:
             self._replay.step(grid, carried & ~silent, vector)
             self.memory.visit(self.place)
 
-    def _walk(self, senses: Senses, silent: Bools) -> None:
-        tracker = self.tracker
-        self.start(self.place + senses.grid_motion if senses.position_cue is None else senses.position_cue)
+    def _walk(self, senses: Senses, silent: Bools) -> tuple[int, ...]:
+        """Returns the objects that it finds to have moved."""
+        tracker, surprised = self.tracker, []
+        place = self.place + senses.grid_motion if senses.position_cue is None else senses.position_cue
+        self.place = np.broadcast_to(place, self.place.shape)
         tracker.update(self.place, np.broadcast_to(senses.vector_motion, self.place.shape))
         for index, offset in senses.objects.items():
             own = np.arange(len(silent)) == index
             if tracker.encoding and not silent[index]:
                 moved = np.linalg.norm(self.place[index] + offset - tracker.anchors[index]) > self._tolerance
-                if moved and tracker.found[index] and self._controls.forgetting:
-                    self.memory.erase(index)
+                if moved and tracker.found[index]:
+                    surprised.append(index)
+                    if self._controls.forgetting:
+                        self.memory.erase(index)
                 tracker.discover(self.place, offset, own)
             tracker.vectors[index] = offset
         tracker.vectors[silent] = np.nan
         tracker.encode(self.place)
+        return tuple(surprised)
 
     def _choose_heading(self, senses: Senses) -> Floats:
         moved = np.linalg.norm(senses.grid_motion)
@@ -130,6 +149,12 @@ class AbstractAgent:
             rng.normal(self.heading, SEARCH_TURNING * np.sqrt(moved)) if moved else rng.uniform(0, 2 * np.pi)
         )
         return polar(np.array(self.heading), 1.0)
+
+    def last_spikes(self, population: str) -> tuple[Floats, Ints]:
+        raise NeuromodelError("The abstract agent has no spiking populations.")
+
+    def health(self) -> list[str]:
+        return []
 
     def take_spikes(self) -> dict[str, tuple[Floats, Ints]]:
         return {}
@@ -163,8 +188,8 @@ class AbstractAgent:
 
     def _shelves(self) -> Iterator[tuple[str, int, PlaneMemory, Tracker]]:
         for room, (memory, tracker) in enumerate(zip(self.memories_by_room, self.trackers, strict=True)):
-            for index, name in enumerate(memory_names(self._world, room)):
-                yield name, index, memory, tracker
+            for index, name in enumerate(self._world.objects):
+                yield room_prefix(self._world, room) + name, index, memory, tracker
 
     def _saved(self) -> Iterator[tuple[str, Any, str]]:
         owners = [self, self.loop, *self.trackers, *self.memories_by_room]

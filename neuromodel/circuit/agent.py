@@ -1,8 +1,9 @@
-"""Gives the circuit its senses, and reads its motor spikes."""
+"""Gives the circuit its senses and its brain state, and reads what it does."""
 
 import gc
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,178 +11,234 @@ import numpy as np
 from neuromodel._util.arrays import Floats, Ints
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.progress import Progress
-from neuromodel.circuit.calibration import VelocityInput, speed_curves
-from neuromodel.circuit.context import Context
+from neuromodel.circuit import health
+from neuromodel.circuit.codes import check_codes
+from neuromodel.circuit.drugs import Drugs
 from neuromodel.circuit.lesions import Lesions
 from neuromodel.circuit.network import Circuit
-from neuromodel.circuit.populations import describe
-from neuromodel.circuit.schedule import Schedule
-from neuromodel.circuit.weights import Weights
-from neuromodel.engine import BuildError, Engine, Samples, array, target, wiring
-from neuromodel.experiment.agent import REPLAYING, Condition, Mode, Senses, memory_names
+from neuromodel.circuit.part import Part
+from neuromodel.circuit.recorder import Recorder
+from neuromodel.circuit.states import TICK, BrainState, Theta
+from neuromodel.engine import BuildError, Engine, target
+from neuromodel.experiment.agent import MOVING, REPLAYING, Action, Condition, Cost, Mode, Senses, room_prefix
+from neuromodel.io.recording import Population
+from neuromodel.settings.circuit import CircuitSettings
 from neuromodel.settings.experiment import Experiment
 
-SETTLING = 1.0
-"""Seconds in which the grid bumps form under the position cue, before the clock starts."""
-ZERO_PULL = 10.0
-"""Rate, in 1/s, at which the cue for a remote replay draws the vector bump to zero."""
-UNSURE_OF_ROOM = (Mode.REST, Mode.LIFTED, Mode.ROOM_REPLAY)
+MAX_SYNAPSES = 100_000_000
 
 
 class SpikingAgent:
-    tick = step_time = 0.01
+    tick = step_time = TICK
 
-    def __init__(self, experiment: Experiment, arena_size: Floats) -> None:
-        gc.collect()  # Brian2's objects form cycles, so earlier circuits would pile up in a long sweep.
-        self.settings, self._controls, self._world = experiment.circuit, experiment.controls, experiment.world
-        objects, self._seed = experiment.world.object_names, experiment.seed
-        with wiring():
-            self.circuit = Circuit(experiment, arena_size)
-        self._members = {members.population.name: members for members in describe(self.circuit, objects)}
-        self.populations = tuple(members.population for members in self._members.values())
-        self.backend = f"brian2 {target()}"
-        self._modules = self.settings.grid.modules
-        self._steps = round(self.tick / self.settings.time_step)
-        self._met_an_object, self._remote = False, False
-        self._schedule = Schedule(self.circuit, experiment)
-        self._cleared_at_source = {*experiment.attractor_names, "room", "room_vector"}
-        self._lesions = Lesions(self._members, experiment.seed, self.settings.membrane.rest)
-        self._traces: dict[str, Samples] = {}
-        self._weights = Weights(self.circuit, [self._members[f"{name}_conjunctive"] for name in objects])
-        self._context = Context(self.circuit, self._world.rooms)
-        self._seen = array(self.circuit.place.sensory, "seen")
-        self._touching = array(self.circuit.anchors.cells, "touching")
-        self._anchored = array(self.circuit.anchors.cells, "encoded")
-        self._novel = array(self.circuit.anchors.novelty, "fired")
+    def __init__(
+        self, experiment: Experiment, arena_size: Floats, additions: Sequence[type[Part]] = ()
+    ) -> None:
+        self._experiment, self._size, self._additions = experiment, arena_size, additions
+        self._circuit = circuit = self._declared(experiment.circuit)
+        self.kinds, _ = circuit.kinds, circuit.neurons  # Which refuses a name that is unknown.
+        if (synapses := sum(part.synapse_count for part in circuit.parts)) > MAX_SYNAPSES:
+            raise NeuromodelError(
+                f"These settings need {synapses:,} synapses; the limit is {MAX_SYNAPSES:,}. Lower "
+                "'grid_side' or "
+                "'vector_side' in 'circuit.conjunctive', or 'circuit.sheets.side' if its synapses are "
+                "explicit."
+            )
+        self._foreseen = check_codes(circuit.experiment, arena_size)
+        self._steps = round(self.tick / circuit.settings.time_step)
+        cells = sum(cells.population.size for cells in circuit.populations.values())
+        # Fitted to the default circuit on the engine, and rounded up.
+        self.cost = Cost(
+            memory_bytes=250e6 + 70 * synapses * (1 + 2 * any(phase.circuit for phase in experiment.phases)),
+            building_seconds=2 + 1.6e-7 * synapses,
+            step_seconds=self._steps
+            * (5e-6 + 5.5e-10 * cells)
+            * (20 if experiment.backend == "brian2" else 1),
+            learned_bytes=0.7 * sum(part.plastic_count for part in circuit.parts),
+            rates={name: cells.rate for name, cells in circuit.populations.items()},
+        )
+        self._memories: Mapping[str, Any] = {}
+        self._ticks = self._counted = 0
+        self._met_an_object = self._remote = False
+        self._theta_start: float | None = None
+        self._entered: tuple[Any, ...] = ()
+        self._theta: Theta | None = None
+
+    @cached_property
+    def circuit(self) -> Circuit:
+        """Its Brian2 objects are built on first use."""
+        gc.collect()  # They form cycles, so earlier circuits would pile up in a long sweep.
+        self._circuit.build()
+        for prefix, part in self._shelves() if self._memories else ():
+            part.remember(
+                {n.removeprefix(prefix): v for n, v in self._memories.items() if n.startswith(prefix)}
+            )
+        return self._circuit
+
+    @property
+    def populations(self) -> tuple[Population, ...]:
+        return tuple(cells.population for cells in self._circuit.populations.values())
+
+    @property
+    def backend(self) -> str:
+        return f"brian2 {target(self._experiment.backend)}"
+
+    def edits(self) -> str:
+        return self.circuit.digest() if "circuit" in vars(self) or self._additions else ""
 
     def prepare(self, progress: Progress) -> None:
+        circuit, experiment = self.circuit, self._experiment
+        circuit.adopt_edits()
         try:
-            self.engine = Engine(self.circuit.network, self.circuit.clock, progress, seed=self._seed)
+            self.engine = Engine(
+                circuit.network, circuit.clock, progress, seed=experiment.seed, backend=experiment.backend
+            )
         except BuildError as error:
-            if error.name == self.circuit.memory.synapses.post.name:
-                raise NeuromodelError(f"{error} Check 'circuit.memory.rule'.") from error
-            raise
-        for members in self._members.values():
-            self.engine.watch(members.group)
-        curves = speed_curves(self.settings, self.circuit.sheets.tori, progress)
-        self._walking = VelocityInput([curve.behaving for curve in curves], self.tick)
-        self._imagining = VelocityInput([curve.replaying for curve in curves], self.tick)
+            setting = (
+                "circuit.memory.rule"
+                if error.name == circuit.memory.synapses.post.name
+                else "circuit.neurons"
+            )
+            blamed = setting == "circuit.memory.rule" or circuit.neurons
+            raise NeuromodelError(f"{error} Check '{setting}'." if blamed else str(error)) from error
+        self._recorder, self._lesions = Recorder(circuit, self.engine), Lesions(circuit)
+        self._drugs, self._health = Drugs(circuit, self._declared), health.Health(circuit)
+        self._sensing, self._acting = (
+            [
+                getattr(part, hook)
+                for part in circuit.parts
+                if getattr(type(part), hook) is not getattr(Part, hook)
+            ]
+            for hook in ("sense", "act")
+        )
+        self._self_silencing = {name for part in circuit.parts for name in part.silences}
+        for part in circuit.parts:
+            part.prepare(progress)
 
-    def start(self, position_cue: Floats) -> None:
-        still = Senses(np.zeros(2), np.zeros(2), position_cue, room=0)
-        steps = round(SETTLING / self.tick)
-        self.engine.set_step(-steps * self._steps)
-        for _ in range(steps):
+    def start(self, senses: Senses) -> None:
+        still = Senses(np.zeros(2), np.zeros(2), senses.position_cue, room=senses.room)
+        ticks, remembers = round(self.circuit.settings.settling / self.tick), self._met_an_object
+        self._ticks = -ticks * (1 + remembers)
+        self.engine.set_step(self._ticks * self._steps)
+        for _ in range(ticks):
             self.step(still, Condition(Mode.REST))
-        self.take_spikes()
+        for _ in range(ticks * remembers):
+            self.step(replace(senses, scenery=None), Condition(Mode.EXPLORE, encoding=False))
+        self._recorder.take_spikes()
         self.take_traces()
 
-    def step(self, senses: Senses, condition: Condition) -> Floats | None:
-        mode, rooms = condition.mode, self.circuit.rooms
+    def step(self, senses: Senses, condition: Condition) -> Action:
+        mode = condition.mode
         self._met_an_object |= bool(senses.objects)
         self._remote = mode is Mode.REPLAY_CUE or (self._remote and mode in REPLAYING)
-        if self._remote and not self._anchored[condition.carried or 0]:
-            # The grid bumps were not moved to the object, so they would be bound to the wrong vector.
-            condition = replace(condition, encoding=False)
-        if self._schedule.apply(condition, self._met_an_object, senses.room_motion != 0):
-            self.engine.replan()
-            whole = condition.silenced - self._cleared_at_source
-            self._lesions.apply([*condition.lesions, *((name, 1.0) for name in whole)])
-        self._move(senses, mode)
-        self._sense(senses, condition)
-        if rooms:
-            rooms.sense(senses.room, 0 in senses.objects, senses.room_motion / self.tick)
-            if self._controls.context and mode not in UNSURE_OF_ROOM:
-                self._context.select(rooms.room())
+        state = self._enter(condition, senses.room_motion != 0)
+        for sense in self._sensing:
+            sense(senses, state)
         self.engine.step(self._steps)
-        if senses.objects:
-            self._forget()
-        return self.circuit.motor.heading() if mode is Mode.NAVIGATE else None
-
-    def _move(self, senses: Senses, mode: Mode) -> None:
-        sheets, modules = self.circuit.sheets, self._modules
-        # A step forward shortens the vector to an object.
-        moves = np.repeat(
-            [senses.grid_motion, -senses.vector_motion], [modules, len(sheets.tori) - modules], axis=0
-        )
-        if mode is Mode.REPLAY_ONSET:
-            self._imagining.owed[:] = 0
-        sheets.push((self._imagining if mode in REPLAYING else self._walking).push(moves))
-
-    def _sense(self, senses: Senses, condition: Condition) -> None:
-        sheets, modules, cueing = self.circuit.sheets, self._modules, condition.mode is Mode.REPLAY_CUE
-        count = len(sheets.tori)
-        points, pulls, excited = np.zeros((count, 2)), np.zeros(count), np.arange(count) < modules
-        if senses.position_cue is not None:
-            points[:modules], pulls[:modules] = senses.position_cue, self.settings.grid.cue_pull
-        self._touching[:] = 0
-        for index, offset in senses.objects.items():
-            sheet = modules + index
-            points[sheet], pulls[sheet], excited[sheet] = offset, self.settings.vector.sense_pull, True
-            self._touching[index] = sheets.get("enabled")[sheet] * (
-                np.hypot(*offset) < self.settings.anchors.contact
+        self._ticks += 1
+        action = Action(mode)
+        for act in self._acting:
+            act(senses, state, action)
+        if self._ticks % round(health.EVERY / self.tick) == 0 and self._ticks > 0:
+            self._health.look(
+                self._ticks * self.tick, senses, state, bool(condition.silenced or condition.lesions)
             )
-        if self._remote and condition.carried is not None:
-            pulls[modules + condition.carried], excited[modules + condition.carried] = (
-                ZERO_PULL * cueing,
-                True,
-            )
-        sheets.draw(points, pulls)
-        sheets.set("excited", excited)
-        self._seen[:] = 0 if senses.scenery is None else senses.scenery
+        return action
 
-    def _forget(self) -> None:
-        """A novelty cell's spike erases its object's memory, and clears the vector that it led to."""
-        for index in np.flatnonzero(self._novel) if self._controls.forgetting else ():
-            self._weights.erase(index)
-            self.circuit.sheets.clear(self._modules + index)
-            array(self.circuit.anchors.cells, "surprise")[index] = 0
-        self._novel[:] = 0
+    def _enter(self, condition: Condition, between_rooms: bool) -> BrainState:
+        """Put the circuit in the state for this moment, if it is not in it."""
+        circuit = self.circuit
+        time = self._ticks * self._steps * circuit.settings.time_step
+        if (
+            changed := (entering := (condition, self._met_an_object, self._remote, between_rooms))
+            != self._entered
+        ):
+            if condition.drug != self._drugs.given:
+                self._drugs.give(condition.drug)
+                self.engine.refresh()  # type: ignore[attr-defined]
+            if condition.mode not in MOVING or self._theta_start is None:
+                self._theta_start = time if condition.mode in MOVING else None
+            # A remote replay whose start is unknown would bind the vectors to the wrong places.
+            unplaced = self._remote and not circuit.anchors.stored[condition.carried or 0]
+            learning = self._experiment.controls.plasticity and condition.encoding and not unplaced
+            self._entered, self._state = (
+                entering,
+                BrainState(
+                    condition.mode,
+                    learning,
+                    condition.silenced,
+                    condition.carried,
+                    self._remote,
+                    self._met_an_object,
+                    between_rooms,
+                    self._theta_start or 0.0,
+                ),
+            )
+            whole = condition.silenced - self._self_silencing
+            self._lesions.silence([*condition.lesions, *((name, 1.0) for name in whole)])
+            self._lesions.stimulate(condition.stimuli)
+        theta = self._state.theta(time, circuit.settings)
+        if changed or theta is not self._theta:
+            self._theta = theta
+            circuit.enter(self._state, theta, changed)
+            self.engine.replan()
+        return self._state
+
+    def last_spikes(self, population: str) -> tuple[Floats, Ints]:
+        return self._recorder.since(population, (self._ticks - 1) * self._steps)
 
     def take_spikes(self) -> dict[str, tuple[Floats, Ints]]:
-        groups = {members.group.name: members.group for members in self._members.values()}
-        taken = {name: self.engine.take_spikes(group) for name, group in groups.items()}
-        spikes = {}
-        for name, members in self._members.items():
-            steps, cells = taken[members.group.name]
-            ids = members.ids[cells]
-            own = np.flatnonzero(ids >= 0)
-            spikes[name] = (steps[own] * self.settings.time_step, ids[own])
+        spikes, start = self._recorder.take_spikes(), self._counted
+        self._counted = self._ticks
+        self._health.count(
+            start * self.tick, (self._ticks - start) * self.tick, {n: len(s[0]) for n, s in spikes.items()}
+        )
         return spikes
 
     def trace(self, population: str, cells: Ints, steps: int) -> None:
-        members = self._members[population]
-        indices = np.flatnonzero(members.ids >= 0)[cells]
-        self._traces[population] = self.engine.sample(members.group, "v", indices, steps)
+        self._recorder.trace(population, cells, steps)
 
     def take_traces(self) -> dict[str, tuple[Floats, Floats]]:
-        taken = {name: samples.take() for name, samples in self._traces.items()}
-        return {name: (steps * self.settings.time_step, values) for name, (steps, values) in taken.items()}
+        return self._recorder.take_traces()
+
+    def health(self) -> list[str]:
+        return self._foreseen + self._health.problems()
 
     def memories(self) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for room in self._context.each():
-            found |= self._weights.read(memory_names(self._world, room))
-        if rooms := self.circuit.rooms:
-            found |= {f"room_vector/{name}": array(rooms.memory, name).copy() for name in ("w_x", "w_y")}
-        return found
+        return {
+            prefix + name: values
+            for prefix, part in self._shelves()
+            for name, values in part.memories().items()
+        }
 
     def remember(self, memories: Mapping[str, Any]) -> None:
-        for room in self._context.each():
-            self._weights.write(memory_names(self._world, room), memories)
-        if rooms := self.circuit.rooms:
-            for name in ("w_x", "w_y"):
-                array(rooms.memory, name)[:] = memories[f"room_vector/{name}"]
-        self._met_an_object = True
+        self._memories, self._met_an_object = memories, True
+
+    def _shelves(self) -> Iterator[tuple[str, Part]]:
+        """Each part, with the prefix of its memories; those that keep rooms apart once in each room."""
+        context = self._circuit.context
+        for room in context.each():
+            yield from ((room_prefix(self._experiment.world, room), part) for part in context.parts)
+        yield from (("", part) for part in self._circuit.parts if not part.by_room)
 
     def state(self) -> dict[str, Any]:
-        own = {"owed": self._walking.owed.copy(), "met_an_object": self._met_an_object}
-        return self.engine.state() | own | {"context": self._context.state()}
+        return {
+            "engine": self.engine.state(),
+            "parts": [part.state() for part in self.circuit.parts],
+            "context": self.circuit.context.state(),
+            "health": self._health.state(),
+            "own": [self._ticks, self._met_an_object, self._theta_start],
+        }
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        self.engine.restore(state)
-        self._walking.owed = np.array(state["owed"])
-        self._met_an_object = bool(state["met_an_object"])
-        self._context.restore(state["context"])
-        self._schedule.forget()
+        self.engine.restore(state["engine"])
+        for part, own in zip(self.circuit.parts, state["parts"], strict=True):
+            part.restore(own)
+        self.circuit.context.restore(state["context"])
+        self._health.restore(state["health"])
+        self._ticks, self._met_an_object, self._theta_start = state["own"]
+        self._counted, self._entered = self._ticks, ()
         self._lesions.forget()
+
+    def _declared(self, settings: CircuitSettings) -> Circuit:
+        return Circuit(self._experiment.model_copy(update={"circuit": settings}), self._size, self._additions)

@@ -6,24 +6,27 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import brian2 as b2
 import numpy as np
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.cache import cached_file
+from neuromodel._util.code import PACKAGE, digest
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.progress import Progress
 from neuromodel._util.torus import Torus
-from neuromodel.circuit import sheets as sheet_model
-from neuromodel.circuit.neurons import Parts
-from neuromodel.engine import Engine, wiring
+from neuromodel.circuit.assembly import Assembly
+from neuromodel.circuit.populations.sheets import Sheets
+from neuromodel.engine import Engine
 from neuromodel.settings.circuit import CircuitSettings
+from neuromodel.settings.experiment import Experiment
+from neuromodel.settings.neurons import Leaky
 
 # Beyond the last push the response flattens, and then the bump breaks up.
 PUSHES = np.array([0.008, 0.02, 0.05, 0.1, 0.15, 0.19, 0.225])
 HEADINGS = np.radians([10, 55, 100, 145])
 SAMPLE = 0.005
 DURATIONS = {False: 6.0, True: 0.6}
+SOURCES = ("calibration", "modes", "neurons", "part", "populations/sheets")
 
 
 @dataclass(frozen=True)
@@ -34,32 +37,34 @@ class SpeedCurve:
     replaying: Floats
 
 
-def speed_curves(settings: CircuitSettings, tori: Sequence[Torus], progress: Progress) -> list[SpeedCurve]:
-    """One curve for each torus, from the cache if these sheets have been measured before."""
-    factorised = settings.sheets.model_copy(update={"synapses": "factorised"})
-    settings = settings.model_copy(update={"sheets": factorised})
-    key = settings.model_dump_json(include={"time_step", "theta", "membrane", "sheets"})
-    key += Path(sheet_model.__file__).read_text(encoding="utf-8") + repr((PUSHES, HEADINGS, DURATIONS))
+def speed_curves(circuit: Assembly, sheets: Sheets, progress: Progress) -> list[SpeedCurve]:
+    """One curve for each sheet, from the cache if one like it has been measured before."""
+    own = circuit.calibrated.model_dump(include={"time_step", "theta", "membrane", "sheets"})
+    own["sheets"]["synapses"] = "factorised"
+    source = digest(PACKAGE / "circuit" / f"{name}.py" for name in SOURCES)
 
-    def measure(done: int, path: Path) -> None:
-        progress("Calibrating", done, len(tori))
-        np.save(path, _measure(settings, tori[done]))
-        progress("Calibrating", done + 1, len(tori))
+    def measure(settings: CircuitSettings, done: int, path: Path) -> None:
+        progress("Calibrating", done, len(sheets.tori))
+        np.save(path, _measure(settings, sheets.tori[done]))
+        progress("Calibrating", done + 1, len(sheets.tori))
 
     curves = []
-    for done, torus in enumerate(tori):
-        name = f"{hashlib.sha256(f'{key}{torus}'.encode()).hexdigest()[:24]}.npy"
-        curves.append(SpeedCurve(*np.load(cached_file("speeds", name, partial(measure, done)))))
+    for done, (name, torus) in enumerate(zip(sheets.names, sheets.tori, strict=True)):
+        settings = CircuitSettings(**own, neurons={"grid": circuit.neurons.get(name, Leaky())})
+        key = hashlib.sha256(f"{source}{settings.model_dump_json()}{torus}".encode()).hexdigest()[:24]
+        curves.append(
+            SpeedCurve(*np.load(cached_file("speeds", f"{key}.npy", partial(measure, settings, done))))
+        )
     return curves
 
 
 def _measure(settings: CircuitSettings, torus: Torus) -> Floats:
     headings = np.tile(np.column_stack([np.cos(HEADINGS), np.sin(HEADINGS)]), (len(PUSHES), 1))
     pushes = np.repeat(PUSHES, len(HEADINGS))[:, None] * headings
-    parts = Parts.create(settings, seed=0)
-    with wiring():
-        sheets = sheet_model.Sheets(parts, [torus] * len(pushes))
-    engine = Engine(b2.Network(sheets.objects), parts.clock)
+    rig = Assembly(Experiment(circuit=settings))
+    sheets = rig.add(Sheets, {f"grid_{number}": torus for number in range(len(pushes))}, {})
+    rig.build()
+    engine = Engine(rig.network, rig.clock)
     steps = round(SAMPLE / settings.time_step)
     sheets.set("enabled", 1)
     sheets.set("excited", 1)
@@ -82,7 +87,8 @@ def _measure(settings: CircuitSettings, torus: Torus) -> Floats:
         speeds.append(np.polyfit(times, travelled, 1)[0].reshape(len(PUSHES), -1).mean(axis=1))
     if not (np.diff(speeds, prepend=0) > 0).all():
         raise NeuromodelError(
-            "With these 'circuit.sheets' and 'circuit.membrane' settings, a sheet of period "
+            "With these 'circuit.sheets', 'circuit.membrane' and 'circuit.neurons' settings, a sheet of "
+            "period "
             f"{torus.period:.2f} m "
             "holds no bump whose speed grows with its input. Move them nearer to their defaults."
         )

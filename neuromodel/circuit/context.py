@@ -3,34 +3,24 @@
 The weights in use are the ones in Brian2. Those of the other rooms wait here, without their zeros.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from neuromodel.circuit import modes
-from neuromodel.circuit.network import Circuit
+from neuromodel.circuit.part import Part
 from neuromodel.engine import array
 
 
 class Context:
-    def __init__(self, circuit: Circuit, rooms: int) -> None:
-        plastic = {
-            circuit.memory.synapses: ["w"],
-            circuit.conjunctive.cells: ["encoded"],
-            circuit.anchors.synapses: modes.names("w", modes.TUNED),
-            circuit.anchors.cells: ["encoded"],
-            circuit.place.completion: ["w"],
-            circuit.place.sensory: ["encoded"],
-        }
-        self._live = [(group, name) for group, names in plastic.items() for name in names]
-        self.room = 0
+    def __init__(self, parts: Sequence[Part], rooms: int) -> None:
+        self.parts, self.room = [part for part in parts if part.by_room], 0
         self._waiting: list[list[Any]] = [[] for _ in range(rooms)]
 
     def select(self, room: int) -> None:
         if room == self.room:
             return
-        live = [array(group, name) for group, name in self._live]
+        live = [array(*variable) for part in self.parts for variable in part.plastic.values()]
         self._waiting[self.room] = [[at := np.flatnonzero(values), values[at]] for values in live]
         for values in live:
             values[:] = 0

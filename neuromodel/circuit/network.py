@@ -10,71 +10,60 @@ self-motion, object sense ──> vector sheets ─> vector cells ───┘  
 doors, the room's look ─────> room rings ─> choice of door ─┘
 """
 
-import warnings
-
-import brian2 as b2
-import numpy as np
+from collections.abc import Sequence
 
 from neuromodel._util.arrays import Floats
-from neuromodel._util.torus import Torus
-from neuromodel.circuit.anchors import Anchors
-from neuromodel.circuit.conjunctive import ConjunctiveLayer
-from neuromodel.circuit.memory import Memory
-from neuromodel.circuit.motor import Motor, straight_route
-from neuromodel.circuit.neurons import Parts
-from neuromodel.circuit.place_cells import PlaceCells
-from neuromodel.circuit.policy import LearnedRoute
-from neuromodel.circuit.rooms import Rooms
-from neuromodel.circuit.sheets import Sheets
-from neuromodel.circuit.vector_cells import VectorCells
-from neuromodel.settings.circuit import CircuitSettings
+from neuromodel._util.code import imported
+from neuromodel._util.errors import NeuromodelError
+from neuromodel.circuit.assembly import Assembly
+from neuromodel.circuit.codes import grid_tori, vector_tori
+from neuromodel.circuit.context import Context
+from neuromodel.circuit.part import Part
+from neuromodel.circuit.populations.anchors import Anchors
+from neuromodel.circuit.populations.choice import Choice
+from neuromodel.circuit.populations.conjunctive import ConjunctiveLayer
+from neuromodel.circuit.populations.memory import Memory
+from neuromodel.circuit.populations.motor import Motor, StraightRoute
+from neuromodel.circuit.populations.novelty import Novelty
+from neuromodel.circuit.populations.place_cells import PlaceCells
+from neuromodel.circuit.populations.policy import LearnedRoute
+from neuromodel.circuit.populations.rooms import Rooms
+from neuromodel.circuit.populations.self_motion import SelfMotion
+from neuromodel.circuit.populations.sheets import Sheets
+from neuromodel.circuit.populations.vector_cells import VectorCells
 from neuromodel.settings.experiment import Experiment
-from neuromodel.settings.scaling import fitted, grid_spacing
+from neuromodel.settings.scaling import fitted, vector_reach
 
 
-class Circuit:
-    """Every Brian2 object of the agent. ``reach`` is the arena's size: the longest vector along each axis."""
+class Circuit(Assembly):
+    """Every part of the agent, for an arena of this size."""
 
-    def __init__(self, experiment: Experiment, reach: Floats) -> None:
-        experiment = fitted(experiment, *reach.tolist())
-        settings, world = experiment.circuit, experiment.world
-        objects = len(world.objects)
-        parts = Parts.create(settings, experiment.seed)
-        self.clock = parts.clock
-        vector_tori = [Torus(settings.vector.period * float(reach.max()))] * objects
-        self.sheets = Sheets(parts, _modules(settings, float(reach.max())) + vector_tori)
-        self.place = PlaceCells(parts, self.sheets, experiment.senses.features or 0)
-        self.vector_cells = VectorCells(parts, self.sheets, objects, reach)
-        self.conjunctive = ConjunctiveLayer(parts, self.sheets, self.vector_cells, reach)
-        self.memory = Memory(parts, self.sheets, self.conjunctive)
-        self.anchors = Anchors(parts, self.sheets, self.vector_cells, objects)
-        self.motor = Motor(parts)
-        self.rooms = Rooms(parts, world.rooms) if world.rooms > 1 else None
-        self.route = None
-        if world.walls:
-            self.route = LearnedRoute(parts, self.vector_cells, self.motor, world.wall_ends, reach)
-            policy = self.route.objects
-        elif self.rooms:
-            targets = (0, objects - 2, objects - 1)
-            policy = [straight_route(parts, self.vector_cells, self.motor, targets, self.rooms.choice)]
-        else:
-            policy = [straight_route(parts, self.vector_cells, self.motor)]
-        for_objects = (self.vector_cells, self.conjunctive, self.memory, self.anchors, self.motor)
-        self.downstream = [*(obj for part in for_objects for obj in part.objects), *policy]
-        rings = self.rooms.objects if self.rooms else []
-        self.network = b2.Network(self.sheets.objects, self.place.objects, rings, self.downstream)
-
-
-def _modules(settings: CircuitSettings, side: float) -> list[Torus]:
-    grid = settings.grid
-    modules = [
-        Torus((grid.spacing or 0) * grid.ratio**module, np.radians(grid.rotation * module))
-        for module in range(grid.modules)
-    ]
-    if side > 2.01 * modules[-1].period:
-        warnings.warn(
-            f"The grid code repeats many times in an arena of {side:.1f} m, so the memory will confuse "
-            f"places. For sound recall, use four modules and circuit.grid.spacing={grid_spacing(side):.1f}.",
-            stacklevel=3,
+    def __init__(self, experiment: Experiment, size: Floats, additions: Sequence[type[Part]] = ()) -> None:
+        super().__init__(fitted(experiment, *size.tolist()))
+        world, self.objects, self.reach = (
+            experiment.world,
+            experiment.world.object_names,
+            vector_reach(*size.tolist()),
         )
-    return modules
+        self.sheets = self.add(
+            Sheets, grid_tori(self.settings), vector_tori(self.settings, self.reach, self.objects)
+        )
+        self.self_motion = self.add(SelfMotion)
+        self.place = self.add(PlaceCells)
+        self.vector_cells = self.add(VectorCells)
+        self.conjunctive = self.add(ConjunctiveLayer)
+        self.memory = self.add(Memory)
+        self.anchors = self.add(Anchors)
+        self.novelty = self.add(Novelty)
+        self.rooms = self.add(Rooms) if world.rooms > 1 else None
+        self.choice = self.add(Choice) if world.rooms > 1 else None
+        self.motor = self.add(Motor)
+        self.route = self.add(LearnedRoute) if world.walls else None
+        self.straight_route = None if world.walls else self.add(StraightRoute)
+        for kind in [*(imported(name, "circuit.additions") for name in self.settings.additions), *additions]:
+            if not (isinstance(kind, type) and issubclass(kind, Part)):
+                raise NeuromodelError(
+                    f"{kind!r} cannot be added. Give a subclass of neuromodel.circuit.Part."
+                )
+            self.add(kind)
+        self.context = Context(self.parts, world.rooms)

@@ -1,23 +1,28 @@
-"""The conductance-based integrate-and-fire cell from which every population is made."""
+"""The neuron models. A population's own equations give the conductances ``g_exc`` and ``g_inh``."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import brian2 as b2
-import numpy as np
 
-from neuromodel._util.arrays import Ints
-from neuromodel._util.seeds import stream
-from neuromodel.engine import connect
-from neuromodel.settings.circuit import CircuitSettings
+from neuromodel.settings.circuit import Membrane
+from neuromodel.settings.neurons import AdaptiveExponential, Custom, Leaky, Neuron
 
-MEMBRANE = """
-dv/dt = (g_leak*(E_leak - v) + g_exc*(E_exc - v) + g_inh*(E_inh - v)) / capacitance : volt
-noise : integer
-"""
+LEAK = "g_leak*(E_leak - v)"
+SYNAPSES = "g_exc*(E_exc - v) + g_inh*(E_inh - v)"
+STIMULUS = "g_stimulus*(E_exc - v)"
 
-# Each cell carries its own random stream (Park and Miller's generator) as a state variable. Brian2's one
-# global stream would tie together populations, and runs in one process, and is hard to save.
+LEAKY = Custom()
+ADAPTIVE_EXPONENTIAL = Custom(
+    current="I_leak + I_synapses + g_leak*slope*exp(clip((v - v_threshold)/slope, -20, 5)) - I_adaptation",
+    equations="dI_adaptation/dt = (coupling*(v - E_leak) - I_adaptation) / tau_adaptation : amp",
+    threshold="v > v_threshold + 5*slope",
+    reset="I_adaptation += increment",
+)
+
+# Each cell carries its own random stream (Park and Miller's generator) as a state variable, so that what one
+# cell draws never depends on another's spikes.
 RESET = """
 noise = (48271 * noise) % 2147483647
 v = v_reset + reset_range * (noise / 2147483647.0 - 0.5)
@@ -27,82 +32,49 @@ UNIFORM_RANGE = 12**0.5
 
 
 @dataclass(frozen=True)
-class Parts:
-    """Makes Brian2 objects that share one clock, one seed and one membrane."""
+class Model:
+    """What Brian2 needs of a neuron model."""
 
-    settings: CircuitSettings
-    seed: int
-    clock: b2.Clock
-
-    @classmethod
-    def create(cls, settings: CircuitSettings, seed: int) -> "Parts":
-        return cls(settings, seed, b2.Clock(settings.time_step * b2.second, name="circuit_clock"))
-
-    @property
-    def g_leak(self) -> b2.Quantity:
-        return self.settings.membrane.leak * b2.siemens
-
-    def cells(
-        self, name: str, size: int, equations: str, membrane_time: float, reset: str = "", **constants: Any
-    ) -> b2.NeuronGroup:
-        """A spiking population. Its ``equations`` define the conductances ``g_exc`` and ``g_inh``."""
-        membrane = self.settings.membrane
-        group = b2.NeuronGroup(
-            size,
-            MEMBRANE + equations,
-            threshold="v > v_threshold",
-            reset=RESET + reset,
-            method="euler",
-            dtype={"noise": np.int64, "v": np.float32, "g_recurrent": np.float32},
-            clock=self.clock,
-            name=name,
-            order=1,
-            namespace={
-                "g_leak": self.g_leak,
-                "capacitance": self.g_leak * membrane_time * b2.second,
-                "E_leak": membrane.rest * b2.volt,
-                "E_exc": membrane.excitatory_reversal * b2.volt,
-                "E_inh": membrane.inhibitory_reversal * b2.volt,
-                "v_threshold": membrane.threshold * b2.volt,
-                "v_reset": membrane.reset * b2.volt,
-                "reset_range": membrane.reset_noise * UNIFORM_RANGE * b2.volt,
-                **constants,
-            },
-        )
-        rng = stream(self.seed, name)
-        group.v_ = rng.uniform(membrane.rest, membrane.threshold, size)
-        group.noise = rng.integers(1, 2147483647, size)
-        return group
-
-    def pool(self, name: str, size: int, equations: str, **constants: Any) -> b2.NeuronGroup:
-        """Synaptic variables that many cells have in common, integrated once for all of them."""
-        return b2.NeuronGroup(
-            size, equations, method="euler", clock=self.clock, name=name, namespace=constants
-        )
-
-    def synapses(
-        self, name: str, source: b2.Group, target: b2.Group, i: Ints, j: Ints, **options: Any
-    ) -> b2.Synapses:
-        """Synapses from cells ``i`` to cells ``j``, which act within the time step."""
-        delay = {pathway: 0 * b2.ms for pathway in ("pre", "post") if f"on_{pathway}" in options}
-        options.setdefault("namespace", {})
-        synapses = b2.Synapses(source, target, clock=self.clock, name=name, delay=delay, **options)
-        connect(synapses, i, j)
-        return synapses
+    equations: str
+    threshold: str
+    reset: str
+    refractory: str | bool
+    constants: dict[str, Any]
 
 
-def link(group: b2.NeuronGroup, source: b2.NeuronGroup, index: str, *names: str) -> None:
-    """Let each cell read the named variables from the unit of ``source`` that its ``index`` gives."""
-    for name in names:
-        setattr(group, name, b2.linked_var(source, name, index=index))
-
-
-def rectified(expression: str) -> str:
-    """The positive part of an expression. Unlike ``clip``, the compiler vectorises it."""
-    return f"(0.5*({expression} + abs({expression})))"
-
-
-def all_pairs(sources: int, targets: int, blocks: int = 1) -> tuple[Ints, Ints]:
-    """Every source to every target, within each of a number of consecutive blocks."""
-    block, source, target = np.indices((blocks, sources, targets), dtype=np.int32).reshape(3, -1)
-    return block * sources + source, block * targets + target
+def neuron_model(
+    neuron: Neuron, membrane: Membrane, time_constant: float, stimulated: bool, mixed: bool
+) -> Model:
+    """With ``mixed``, only the cells whose ``other_model`` is 1 have it, and the rest are leaky."""
+    g_leak, form = membrane.leak * b2.siemens, LEAKY if isinstance(neuron, Leaky) else neuron
+    constants = {
+        "g_leak": g_leak,
+        "capacitance": g_leak * time_constant * b2.second,
+        "E_leak": membrane.rest * b2.volt,
+        "E_exc": membrane.excitatory_reversal * b2.volt,
+        "E_inh": membrane.inhibitory_reversal * b2.volt,
+        "v_threshold": membrane.threshold * b2.volt,
+        "v_reset": membrane.reset * b2.volt,
+        "reset_range": membrane.reset_noise * UNIFORM_RANGE * b2.volt,
+        "refractory_time": neuron.refractory * b2.second,
+    }
+    if isinstance(form, AdaptiveExponential):
+        constants |= {
+            "slope": form.slope * b2.volt,
+            "coupling": form.coupling * g_leak,
+            "increment": form.increment * b2.volt * g_leak,
+            "tau_adaptation": form.adaptation_time * b2.second,
+        }
+        form = ADAPTIVE_EXPONENTIAL
+    current, threshold, refractory = form.current, form.threshold, "refractory_time"
+    lines = ["noise : integer", form.equations, "g_stimulus : siemens" * stimulated]
+    if mixed:
+        current = f"other_model*({current}) + (1 - other_model)*({LEAKY.current})"
+        threshold = f"(other_model == 1 and ({threshold})) or (other_model == 0 and {LEAKY.threshold})"
+        refractory = "other_model*refractory_time"
+        lines.append("other_model : integer (constant)")
+    held = " (unless refractory)" * bool(neuron.refractory)
+    currents = {"I_leak": LEAK, "I_synapses": SYNAPSES + f" + {STIMULUS}" * stimulated}
+    equations = "\n".join([f"dv/dt = ({current}) / capacitance : volt{held}", *lines, ""])
+    equations = re.sub(r"\bI_(leak|synapses)\b", lambda name: f"({currents[name[0]]})", equations)
+    return Model(equations, threshold, f"{RESET}{form.reset}\n", bool(held) and refractory, constants)

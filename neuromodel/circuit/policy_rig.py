@@ -6,21 +6,21 @@ import numpy as np
 from neuromodel._util.arrays import Bools, Floats
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.progress import silent
-from neuromodel.circuit.calibration import VelocityInput, speed_curves
 from neuromodel.circuit.network import Circuit
-from neuromodel.engine import Engine, wiring
+from neuromodel.circuit.states import TICK
+from neuromodel.engine import Engine
 from neuromodel.policy.spiking.trials import Trial
 from neuromodel.settings.experiment import Experiment
 
-TICK, PAUSE = 0.01, 0.2
+PAUSE = 0.2
 
 
 class PolicyRig:
     """The vector sheets, vector cells, policy and motor ring of an experiment that has walls."""
 
-    def __init__(self, experiment: Experiment, reach: Floats) -> None:
-        with wiring():
-            self.circuit = circuit = Circuit(experiment, reach)
+    def __init__(self, experiment: Experiment, size: Floats) -> None:
+        self.circuit = circuit = Circuit(experiment, size)
+        circuit.build()
         if circuit.route is None:
             raise NeuromodelError("Only a world with walls has the learned policy. Set 'world.walls'.")
         self._settings = settings = experiment.circuit
@@ -34,8 +34,8 @@ class PolicyRig:
             obj.active = True
         self.engine = Engine(circuit.network, circuit.clock)
         self._grid = np.zeros((settings.grid.modules, 2))
-        curves = speed_curves(settings, circuit.sheets.tori[len(self._grid) :], silent)
-        self._velocity = VelocityInput([curve.behaving for curve in curves], TICK)
+        circuit.self_motion.prepare(silent)
+        self._velocity = circuit.self_motion.walking
         circuit.sheets.set("theta_on", 1)
         circuit.sheets.set("excited", 1)
 
@@ -52,7 +52,7 @@ class PolicyRig:
         return np.zeros(2) if heading is None else heading
 
     def clear(self) -> None:
-        self.hold(np.full_like(self._velocity.owed, np.nan), PAUSE)
+        self.hold(np.full((len(self.circuit.objects), 2), np.nan), PAUSE)
 
     def success(self, trial: Trial, blind: bool = False) -> Bools:
         """The outcome of each probe. If ``blind``, the walls' cells are silent."""
@@ -66,8 +66,8 @@ class PolicyRig:
             vectors = trial.recalled(point)[0]
             if blind:
                 vectors[1:] = np.nan
-            pushes = self._velocity.push(np.broadcast_to(last - point, vectors.shape))
-            self.circuit.sheets.push(np.vstack([self._grid, pushes]))
+            moves = np.vstack([self._grid, np.broadcast_to(last - point, vectors.shape)])
+            self.circuit.sheets.push(self._velocity.push(moves))
             last[:] = point
             return self.hold(vectors, TICK)[None]
 

@@ -13,9 +13,11 @@ import typer
 
 import neuromodel
 from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.files import check_not_input
 from neuromodel.cli.export import export
 from neuromodel.cli.options import Assignments, Force, Json, RunFile, assigned
 from neuromodel.cli.recordings import compare, replay, tmaze
+from neuromodel.cli.study import study
 from neuromodel.cli.sweep import sweep
 
 app = typer.Typer(
@@ -83,10 +85,15 @@ def simulate(
     """Run an experiment and write its dataset."""
     from neuromodel.report.summary import outcome
 
+    check_not_input(output, [Path(experiment)])
     settings = assigned(assignments)
     files = {"world.path": trajectory, "memory_from": memory}
-    settings |= {key: str(file.absolute()) for key, file in files.items() if file}
-    settings |= {} if seed is None else {"seed": seed}
+    options = {key: str(file.absolute()) for key, file in files.items() if file} | (
+        {} if seed is None else {"seed": seed}
+    )
+    for key in options.keys() & settings.keys():
+        raise NeuromodelError(f"'{key}' is given both with --set and by an option of its own. Keep one.")
+    settings |= options
     simulation = neuromodel.Simulation(neuromodel.load_experiment(experiment, settings))
     print(simulation.forecast, file=sys.stderr)
     print(outcome(simulation.run(output, overwrite=force, resume=resume)))
@@ -112,7 +119,7 @@ def report(
     print(neuromodel.write_report(file, output, maps=maps, overwrite=force))
 
 
-for command in (replay, compare, tmaze, export, sweep):
+for command in (replay, compare, tmaze, export, sweep, study):
     app.command()(command)
 
 

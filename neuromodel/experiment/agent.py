@@ -32,6 +32,7 @@ class Mode(Enum):
     """Imagining going from room to room, and learning from it."""
 
 
+MOVING = (Mode.EXPLORE, Mode.NAVIGATE)
 REPLAYING = (Mode.REPLAY_CUE, Mode.REPLAY_ONSET, Mode.REPLAY)
 
 
@@ -48,6 +49,10 @@ class Condition:
     """Whether objects may be encoded."""
     carried: int | None = None
     """The one object whose vector a replay carries. With None, any that is active."""
+    stimuli: frozenset[tuple[str, float, float]] = frozenset()
+    """Populations that are stimulated, each with the share of its cells and the strength."""
+    drug: tuple[tuple[str, float], ...] = ()
+    """Settings of the circuit that differ for now."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,31 +76,74 @@ class Senses:
     """Progress through a door, felt or imagined, in rooms forward."""
 
 
-def memory_names(world: World, room: int) -> list[str]:
-    """The name under which an agent hands over what it knows of each object in a room."""
-    return [f"room{room}_{name}" if world.rooms > 1 else name for name in world.objects]
+@dataclass(eq=False)
+class Action:
+    """What the agent did in one step."""
+
+    state: Mode
+    """The state that it was in. An agent may leave the imposed one, as when it starts a replay by itself."""
+    heading: Floats | None = None
+    """A unit vector while it navigates, or None to stand still."""
+    imagined: Floats | None = None
+    """The displacement that it imagined, in a replay of its own."""
+    carried: int | None = None
+    """The object whose vector such a replay carries."""
+    surprised: tuple[int, ...] = ()
+    """The objects that it has just noticed to have moved."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What an agent needs, roughly."""
+
+    memory_bytes: float
+    building_seconds: float
+    step_seconds: float
+    """Of one core, for each step."""
+    learned_bytes: float
+    """The most that its memories of one room take in a file."""
+    rates: Mapping[str, float] = field(default_factory=dict)
+    """Spikes a second from a cell of each population."""
+
+
+def room_prefix(world: World, room: int) -> str:
+    """What begins the names under which an agent hands over its memories of a room."""
+    return f"room{room}_" * (world.rooms > 1)
 
 
 class Agent(Protocol):
-    """Built from an ``Experiment`` and the arena's size. It may read the controls, its own settings, and
-    which objects there can be, but not where any is."""
+    """Made, quickly, from an ``Experiment`` and the arena's size. It may read the controls, its own settings,
+    and which objects there can be, but not where any is."""
 
     tick: float
     """Seconds of behaviour in one step. An imagined step is always 10 ms of replay."""
     step_time: float
     """Seconds by which one step advances the dataset's clock."""
-    backend: str
-    """What does the computing, for the dataset."""
-    populations: tuple[Population, ...]
+    kinds: Mapping[str, str]
+    """The kind of each population or code that can be silenced, by its name."""
+    cost: Cost
+
+    @property
+    def backend(self) -> str:
+        """What does the computing, for the dataset."""
+
+    @property
+    def populations(self) -> tuple[Population, ...]: ...
+
+    def edits(self) -> str:
+        """A digest of whatever a user may have changed by hand, or nothing."""
 
     def prepare(self, progress: Progress) -> None:
         """Do any slow set-up."""
 
-    def start(self, position_cue: Floats) -> None:
-        """Take bearings before the clock starts."""
+    def start(self, senses: Senses) -> None:
+        """Take bearings before the clock starts. An agent with memories recalls them, and learns nothing."""
 
-    def step(self, senses: Senses, condition: Condition) -> Floats | None:
-        """Take in one step. When navigating, return a unit heading, or None to stand still."""
+    def step(self, senses: Senses, condition: Condition) -> Action:
+        """Take in one step, and act."""
+
+    def last_spikes(self, population: str) -> tuple[Floats, Ints]:
+        """The times and cell ids of a population's spikes in the last step."""
 
     def take_spikes(self) -> dict[str, tuple[Floats, Ints]]:
         """For each population, the times and cell ids of its spikes since the last call."""
@@ -106,11 +154,14 @@ class Agent(Protocol):
     def take_traces(self) -> dict[str, tuple[Floats, Floats]]:
         """For each traced population, the times and the potentials (time, cell) since the last call."""
 
+    def health(self) -> list[str]:
+        """What has gone wrong so far, in words."""
+
     def memories(self) -> dict[str, Any]:
         """What has been learned, as arrays named "OBJECT/COLUMN"."""
 
     def remember(self, memories: Mapping[str, Any]) -> None:
-        """Begin with what another agent of the same build has learned."""
+        """Begin with what another agent of the same build has learned. This comes before ``prepare``."""
 
     def state(self) -> dict[str, Any]:
         """Plain arrays, from which ``restore`` continues exactly."""

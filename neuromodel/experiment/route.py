@@ -9,12 +9,15 @@ import numpy as np
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.seeds import stream
 from neuromodel.settings.experiment import Experiment
+from neuromodel.settings.phases import Explore
 from neuromodel.world.arena import Arena
 from neuromodel.world.foraging import forage
 from neuromodel.world.trajectory import Trajectory
 from neuromodel.world.trajectory_files import rat_path_file, read_trajectory
 
-DEFAULT_DURATION = 600.0
+DEFAULT_DURATION, DEFAULT_SPEED = 600.0, 0.2
+SLACK = 1.0
+"""Seconds by which a recorded path may fall short. The rat's 600 s are 599.64."""
 OVERHANG = 0.05
 """How far a tracked head may reach over a border, m."""
 
@@ -34,12 +37,12 @@ def find_route(experiment: Experiment, route: Trajectory | None = None) -> Route
     arena = Arena(high=np.array(world.size or (1.0, 1.0)))
     source = path_source(experiment)
     if source == "generated":
-        duration = duration or DEFAULT_DURATION
-        route = forage(arena, duration, stream(experiment.seed, "path"), world.speed)
+        duration = duration or max(DEFAULT_DURATION, _timed(experiment))
+        route = forage(arena, duration, stream(experiment.seed, "path"), world.speed or DEFAULT_SPEED)
     else:
         route = route or read_trajectory(path_file(source))
         end = float(route.times[-1])
-        if (duration := duration or end) > end + 1:
+        if (duration := duration or end) > end + SLACK:
             raise NeuromodelError(f"'duration' is {duration:g} s, but the path '{source}' lasts {end:g} s.")
         low, high = route.positions.min(axis=0), route.positions.max(axis=0)
         if (low < arena.low - OVERHANG).any() or (high > arena.high + OVERHANG).any():
@@ -54,6 +57,12 @@ def find_route(experiment: Experiment, route: Trajectory | None = None) -> Route
     return Route(arena, route, duration, source)
 
 
+def _timed(experiment: Experiment) -> float:
+    """Seconds of exploration that nothing can end early."""
+    phases = (phase for phase in experiment.phases if isinstance(phase, Explore))
+    return sum(phase.time or 0 for phase in phases if not (phase.sought or phase.until_away))
+
+
 def path_file(source: str) -> Path:
     if not (file := rat_path_file() if source == "rat" else Path(source)):
         raise NeuromodelError("'world.path' is \"rat\", which needs RatInABox: pip install ratinabox")
@@ -66,7 +75,12 @@ def path_source(experiment: Experiment) -> str:
     if world.path:
         return world.path
     rats_box = world.size in (None, (1, 1)) and not world.walls and world.rooms == 1
-    if not rats_box or (experiment.duration or 0) > DEFAULT_DURATION:
+    if (
+        not rats_box
+        or world.speed
+        or world.start
+        or max(experiment.duration or 0, _timed(experiment)) > DEFAULT_DURATION
+    ):
         return "generated"
     if rat_path_file():
         return "rat"

@@ -33,13 +33,15 @@ def open_run(path: Path) -> Iterator[h5py.File]:
     if not h5py.is_hdf5(path):
         raise NeuromodelError(f"{path} is not an HDF5 file. Give a run that 'neuromodel simulate' wrote.")
     try:
-        with h5py.File(path) as file:
+        # A finished run never changes, and through a Python file HDF5 asks for no lock, which some drives
+        # lack.
+        with path.open("rb") as stream, h5py.File(stream) as file:
             if fault := _fault(file):
                 raise NeuromodelError(f"{path} {fault}")
             yield file
     except (OSError, KeyError, RuntimeError) as error:
-        if isinstance(error, PermissionError | BlockingIOError):
-            raise NeuromodelError(f"{path} is protected, or open for writing elsewhere: {error}") from None
+        if isinstance(error, PermissionError):
+            raise NeuromodelError(f"{path} is protected: {error}") from None
         cause = "truncated" if "truncated" in str(error) else "damaged"
         raise NeuromodelError(f"{path} is {cause}. Copy it again, or run it again. ({error})") from None
 

@@ -12,8 +12,10 @@ WINDOW = 0.125
 
 def is_escape(run: Run) -> Bools:
     """For each probe, whether it is an escape."""
-    phases = [phase for phase in run.settings["phases"] if phase["kind"] == "probe"]
-    return np.array([phase.get("escape", False) for phase in phases for _ in range(phase["count"])], bool)
+    phases = [phase for phase in run.settings["phases"] if phase["kind"] == "probe" or phase.get("navigate")]
+    return np.array(
+        [phase.get("escape", False) for phase in phases for _ in range(phase.get("count", 1))], bool
+    )
 
 
 def departure(run: Run, escape: float) -> float:

@@ -11,8 +11,10 @@ from neuromodel.world.layout import FORWARD, Layout
 DETOUR_LIMIT = 2.0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ProbeScores:
+    """How each probe went."""
+
     paths: list[Floats]
     rooms: list[Ints]
     """The room of each point of each path."""
@@ -25,6 +27,15 @@ class ProbeScores:
     right_door: Bools
     """Whether the first door taken began a way through the fewest rooms."""
 
+    def __repr__(self) -> str:
+        if not self.paths:
+            return "ProbeScores(no probes)"
+        return (
+            f"ProbeScores({self.success.sum()} of {len(self.paths)} succeeded, {self.reached.sum()} reached "
+            "the goal; "
+            f"median detour {np.median(self.detour):.2f}, median final error {np.median(self.error):.3f} m)"
+        )
+
     @property
     def success(self) -> Bools:
         """Reached the goal, on a path no longer than twice the shortest."""
@@ -32,7 +43,13 @@ class ProbeScores:
 
 
 def score_probes(run: Run) -> ProbeScores:
-    """Each probe is scored against the world as it was at the time."""
+    """Each probe is scored against the world as it was at the time.
+
+    Parameters
+    ----------
+    run
+        A finished run.
+    """
     paths, rooms, rows = [], [], []
     for start, stop in run.epochs("probe"):
         probe = run.behaviour.between(start, stop)

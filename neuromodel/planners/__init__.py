@@ -8,11 +8,16 @@ from neuromodel.planners.base import Planner, ReplayRequest
 from neuromodel.planners.constructive import constructive
 from neuromodel.planners.coverage import coverage
 from neuromodel.planners.gain_need import gain_need
+from neuromodel.planners.grounded import grounded_momentum
 from neuromodel.planners.lattice import GraphPlanner, GraphRequest, in_arena, on_graph
 from neuromodel.planners.momentum import momentum
 from neuromodel.planners.walks import random_walk, reverse_optimal
 
-_FOR_ARENAS: dict[str, Planner] = {"momentum": momentum, "coverage": coverage}
+_FOR_ARENAS: dict[str, Planner] = {
+    "momentum": momentum,
+    "coverage": coverage,
+    "grounded-momentum": grounded_momentum,
+}
 _FOR_GRAPHS: dict[str, GraphPlanner] = {
     "random": random_walk,
     "reverse-optimal": reverse_optimal,

@@ -17,6 +17,8 @@ def summarise(run: Run) -> dict[str, Any]:
         "name": run.settings["name"],
         "format_version": int(run.attributes["format_version"]),
         "complete": bool(run.attributes["complete"]),
+        "health": run.health,
+        "notes": run.notes,
         "agent": run.settings["agent"],
         "backend": run.attributes["backend"],
         "seed": int(run.attributes["seed"]),
@@ -57,7 +59,7 @@ def outcome(run: Run) -> str:
         parts.append(f"{scores.success[~escapes].sum()} of {count} probes succeeded{doors}")
     if escapes.any():
         parts.append(f"the escape{'s' * int(escapes.sum() > 1)} {_ended(scores.error[escapes].tolist())}")
-    return "; ".join(parts)
+    return "\n".join(["; ".join(parts), *(f"Problem: {problem}" for problem in run.health or ())])
 
 
 def _ended(errors: list[float | None]) -> str:
@@ -78,6 +80,8 @@ def as_text(summary: dict[str, Any]) -> str:
                 "{:<24}{kind:<13}{size:>8,}{recorded:>10,}{spikes:>13,}".format(n, **p)
                 for n, p in value.items()
             ]
+        elif name in ("health", "notes") and value is not None:
+            lines += [f"{name:<16}{text}" for text in value or ["sound"] * (name == "health")]
         elif name == "escapes_m":
             lines += [f"{'escapes':<16}{_ended(value)}"] * bool(value)
         elif name == "probes" and 0 < value["count"] == len(summary["escapes_m"]):

@@ -1,14 +1,18 @@
 """Everything that defines a run."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from neuromodel.settings.abstract import AbstractSettings
-from neuromodel.settings.base import Section
+from neuromodel.settings.base import Idle, Section
 from neuromodel.settings.circuit import CircuitSettings
-from neuromodel.settings.phases import MAX_DURATION, AnyPhase, Explore, Replay, Survey
+from neuromodel.settings.interventions import Intervention
+from neuromodel.settings.phases import MAX_DURATION, AnyPhase, Explore, Replay, RoomReplay, Stepped, Survey
 from neuromodel.settings.world import World
+
+MOST_WALLS = 4
+"""The spiking policy was trained on up to this many."""
 
 
 class SenseSettings(Section):
@@ -23,6 +27,17 @@ class SenseSettings(Section):
     features: int | None = Field(None, ge=4, le=1000)
     """Features of the scenery, each seen from one part of a room. By default ten to a square of the finest
     grid spacing, which is 64 in 1 m², and at most 400."""
+
+
+class Handling(Section):
+    """How the agent is carried by hand, and how it passes a door."""
+
+    lift_time: float = Field(0.15, ge=0.01, le=60)
+    """Time in the experimenter's hand, s."""
+    settle_time: float = Field(0.85, ge=0.01, le=60)
+    """Time at the new place before it is let go, s."""
+    loop_time: float = Field(0.3, ge=0.1, le=10)
+    """Time in passing all the doors of a loop, really or in imagination, s. Tuned."""
 
 
 class Controls(Section):
@@ -74,28 +89,81 @@ class Record(Section):
 
 
 class Experiment(Section):
-    """A world, an agent and a list of phases."""
+    """A world, an agent and a list of phases. The settings reference gives every field."""
 
     name: str = Field("experiment", max_length=200)
     """The title of the report."""
     agent: Literal["spiking", "abstract"] = "spiking"
     """The circuit, or the paper's abstract agent."""
+    backend: Literal["engine", "brian2"] = "engine"
+    """What runs the circuit: the fast engine, or stock Brian2, which is slow and serves as the reference."""
     seed: int = Field(0, ge=0, lt=2**63)
     """Fixes the goal, the replays, the probes and the circuit's noise."""
     duration: float | None = Field(None, ge=0.1, le=MAX_DURATION)
-    """Length of the path, s. By default all of a recorded path, or 600 s of a generated one."""
+    """Length of the path, s. By default all of a recorded path; a generated one is as long as the phases
+    need, with 600 s for one that has no time of its own."""
     memory_from: str | None = None
-    """A saved run whose memory the agent starts with. The goal then stays where it was, unless it is set."""
+    """A saved run that this one continues: the agent knows what it learned there, and the world is as it was
+    left, except for what is given a new place."""
     inputs_from: str | None = None
     """A saved run whose own copies of the trajectory and the starting memory stand in for the files that it
     named. It is set when a run is given as the experiment."""
-    world: World = World()
+    trust_code: bool = True
+    """Whether the planners and additions given as "module:name" may be imported. It turns false when they
+    come from a saved run, which may be a stranger's."""
+    world: Annotated[World, AfterValidator(World.in_metres)] = World()
     senses: SenseSettings = SenseSettings()
+    handling: Handling = Handling()
     controls: Controls = Controls()
     record: Record = Record()
     abstract: AbstractSettings = AbstractSettings()
     circuit: CircuitSettings = CircuitSettings()
     phases: tuple[AnyPhase, ...] = Field((Explore(),), min_length=1, max_length=10_000)
+    interventions: tuple[Intervention, ...] = Field((), max_length=100)
+    """Cells to silence or stimulate on a trigger."""
+
+    def idle(self, experiment: "Experiment") -> Idle:
+        world, kinds = self.world, {type(phase) for phase in self.phases}
+        if Stepped in kinds:  # Any phase may yet follow.
+            kinds |= {Explore, Replay, RoomReplay}
+        if self.agent == "spiking":
+            yield "abstract", "the agent is the spiking one"
+        else:
+            record = "sheet_cells other_cells traces trace_cells trace_steps" + " populations" * bool(
+                self.record.populations
+            )
+            yield (
+                " ".join(f"record.{n}" for n in record.split()),
+                "the abstract agent has no spiking populations",
+            )
+            yield "backend circuit senses.features", "the abstract agent has no circuit"
+        if not self.record.traces:
+            yield "record.trace_cells record.trace_steps", "'record.traces' names no cells"
+        if Explore not in kinds:
+            yield "duration world.speed", "there is no explore phase"
+        if world.path not in (None, "generated"):
+            yield "world.speed world.start", f"the path '{world.path}' has its own speed and start"
+        if not world.walls:
+            yield "controls.wall_cells circuit.policy", "there are no walls"
+        else:
+            yield "circuit.motor.weight circuit.motor.full_length", "among walls the learned policy steers"
+        if world.rooms == 1:
+            yield "controls.context circuit.rooms circuit.choice handling.loop_time", "there is only one room"
+        if Replay not in kinds:
+            yield (
+                "controls.scramble" + " controls.replay" * (RoomReplay not in kinds),
+                "there is no replay phase",
+            )
+        if RoomReplay not in kinds:
+            yield "controls.room_replay", "there is no room_replay phase"
+
+    @property
+    def code(self) -> dict[str, str]:
+        """What the settings would import, each with the key that names it."""
+        planners = {
+            p.planner: "replay.planner" for p in self.phases if isinstance(p, Replay) and ":" in p.planner
+        }
+        return planners | dict.fromkeys(self.circuit.additions, "circuit.additions")
 
     @property
     def attractor_names(self) -> list[str]:
@@ -109,8 +177,16 @@ class Experiment(Section):
         replayed = False
         if self.world.walls and self.senses.object_range < 0.04:
             raise ValueError("'senses.object_range' must be 0.04 m or more, for a body to sense a wall's end")
+        if len(self.world.walls) > MOST_WALLS:
+            raise ValueError(
+                f"'world' has {len(self.world.walls)} walls, and the policy takes at most {MOST_WALLS}"
+            )
+        for intervention in self.interventions:
+            intervention.check(self)
         for phase in self.phases:
             phase.check(self.world)
+            if phase.circuit:
+                self.circuit.changed(phase.circuit)
             replayed |= isinstance(phase, Replay) and phase.count > 0
             if isinstance(phase, Survey) and phase.along_replay and not replayed:
                 raise ValueError("'survey.along_replay' needs an earlier replay phase")

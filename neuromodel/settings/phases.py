@@ -1,11 +1,14 @@
 """The phases of which an experiment is a list."""
 
-from typing import Annotated, Literal, Self, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from neuromodel.settings.base import Section, one_of
+from neuromodel.settings.base import Idle, Section, one_of
 from neuromodel.settings.world import Ends, Point, World
+
+if TYPE_CHECKING:
+    from neuromodel.settings.experiment import Experiment
 
 MAX_DURATION = 86_400.0
 """The longest path or phase, in seconds."""
@@ -14,15 +17,40 @@ Stop = Annotated[str | Point, one_of('a name or a point. List them as ["goal", [
 Place = Annotated[Point | Ends, one_of("a point [x, y] or a wall [[x, y], [x, y]]")]
 
 
+def _dotted(table: Any) -> Any:
+    if not isinstance(table, dict):
+        return table
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        inner = (
+            {f"{key}.{k}": v for k, v in _dotted(value).items()} if isinstance(value, dict) else {key: value}
+        )
+        flat |= {name.removeprefix("circuit."): item for name, item in inner.items()}
+    return flat
+
+
 class Phase(Section):
+    kind: str
     silence: tuple[str, ...] = ()
-    """Populations held silent throughout, such as "grid_0", "wall1a_vector" or "place"."""
+    """Populations held silent throughout, by name or kind, such as "grid_0", "wall1a_vector" or "grid"."""
     silence_share: float = Field(1.0, ge=0, le=1)
     """The share of their cells that is silent, drawn from the seed."""
     hide_objects: bool = False
     """Objects cannot be sensed, so vector codes rest on self-motion and memory alone."""
     learn: bool = True
     """false: no object is encoded."""
+    circuit: Annotated[dict[str, float], BeforeValidator(_dotted)] = Field({})
+    """Settings of the circuit that differ for this phase alone, as under a drug: {memory.strength = 0.1}."""
+
+    def idle(self, experiment: "Experiment") -> Idle:
+        if not self.silence:
+            yield "silence_share", "nothing is silenced"
+        if experiment.agent == "abstract":
+            yield "silence_share circuit", "the abstract agent has no cells"
+        for names, reason in experiment.idle(experiment) if self.circuit else ():
+            for key in self.circuit:
+                if any(f"circuit.{key}.".startswith(f"{name}.") for name in names.split()):
+                    yield "circuit", f"it sets '{key}', and {reason}"
 
     def check(self, world: World) -> None:
         """Raise a ValueError if the phase makes no sense in this world."""
@@ -47,6 +75,11 @@ class Explore(Phase):
     def sought(self) -> tuple[str, ...]:
         return self.until + ("goal",) * self.until_goal
 
+    def idle(self, experiment: "Experiment") -> Idle:
+        yield from super().idle(experiment)
+        if not self.sought:
+            yield "linger", "no object ends this phase"
+
     def check(self, world: World) -> None:
         world.ids(self.until, "explore.until")
         if self.until_away and self.sought:
@@ -69,6 +102,13 @@ class Follow(Led):
     """The objects, walls and points [x, y] to visit, in order."""
     file: str | None = None
     """A trajectory file to follow instead, at its own pace. The agent is carried to its start."""
+
+    def idle(self, experiment: "Experiment") -> Idle:
+        yield from super().idle(experiment)
+        if self.file:
+            yield "speed linger", "a file is followed at its own pace"
+        elif not any(isinstance(stop, str) for stop in self.through):
+            yield "linger", "this phase visits no object"
 
     def check(self, world: World) -> None:
         if bool(self.through) == bool(self.file):
@@ -98,6 +138,9 @@ class Change(Phase):
     any other to a place drawn from the seed."""
     remove: bool = False
     """Take it away."""
+
+    def idle(self, experiment: "Experiment") -> Idle:
+        yield "silence silence_share hide_objects learn circuit", "a change takes no time"
 
     def check(self, world: World) -> None:
         wall = len(world.movable(self.object, "change.object")) == 2
@@ -135,6 +178,8 @@ class Replay(Phase):
     over 2.2 m wide."""
     longest: float | None = Field(None, ge=0.01, le=2)
     """Greatest duration of an event, s. By default 0.3, scaled in the same way, up to 2."""
+    cue: float = Field(0.12, ge=0.01, le=1)
+    """Time in which a replay that starts at the object recalls its place, s. Tuned."""
     onset: float = Field(0.03, ge=0.01, le=1)
     """Time in the replay state before the motion starts, s. Tuned."""
     interval: float = Field(0.25, ge=0.05, le=60)
@@ -146,6 +191,11 @@ class Replay(Phase):
             raise ValueError(f"'shortest' ({self.shortest}) must not exceed 'longest' ({self.longest})")
         return self
 
+    def idle(self, experiment: "Experiment") -> Idle:
+        yield from super().idle(experiment)
+        if self.start == "here":
+            yield "cue", "this replay starts where the agent stands"
+
     def check(self, world: World) -> None:
         world.ids(self.objects, "replay.objects")
 
@@ -156,6 +206,8 @@ class RoomReplay(Phase):
     kind: Literal["room_replay"] = "room_replay"
     count: int = Field(1, ge=0, le=10_000)
     """Number of events."""
+    stay: float = Field(0.06, ge=0.01, le=10)
+    """Imagined time in each room, s. Tuned."""
     interval: float = Field(0.25, ge=0.05, le=60)
     """Rest after each event, s."""
 
@@ -183,10 +235,23 @@ class Probe(Phase):
     escape: bool = False
     """Start from where the agent stands, with its vector codes as they are, and end where it stops making
     headway. With 'hide_objects', that is where it believes the goal to be."""
+    stall_time: float = Field(0.8, ge=0.1, le=60)
+    """An escape ends when this much walking, s,"""
+    headway: float = Field(0.25, gt=0, le=1)
+    """has taken the agent less than this share as far as a straight walk would."""
     speed: float = Field(0.2, ge=0.01, le=0.7)
     """Walking speed, m/s."""
     time: float | None = Field(None, gt=0, le=600)
     """Time allowed, s. By default 10 for each metre of the arena's longer side, and at least 10."""
+
+    def idle(self, experiment: "Experiment") -> Idle:
+        yield from super().idle(experiment)
+        if not experiment.world.walls:
+            yield "from_walls", "there are no walls"
+        if self.escape or self.starts:
+            yield "from_goal from_path from_walls blocked", "this probe's starts are not drawn"
+        if not self.escape:
+            yield "stall_time headway", "this probe is no escape"
 
     def check(self, world: World) -> None:
         if self.blocked and not world.walls:
@@ -207,11 +272,19 @@ class Survey(Phase):
     """Time at each place, s."""
 
 
+class Stepped(Phase):
+    """What a 'Session' notes of the steps that your own loop took. It cannot be simulated."""
+
+    kind: Literal["stepped"] = "stepped"
+    navigate: bool = False
+    """Whether the agent was asked for its heading, as in a probe."""
+
+
 def _needs_rooms(kind: str, world: World) -> None:
     if world.rooms == 1:
         raise ValueError(f"a '{kind}' phase needs 'world.rooms' of 2 or more")
 
 
-_KINDS = Explore | Follow | Cross | Change | Rest | Replay | RoomReplay | Probe | Survey
+_KINDS = Explore | Follow | Cross | Change | Rest | Replay | RoomReplay | Probe | Survey | Stepped
 AnyPhase = Annotated[_KINDS, Field(discriminator="kind")]
 PHASES: dict[str, type[Phase]] = {phase().kind: phase for phase in get_args(_KINDS)}

@@ -10,6 +10,13 @@ LARGE = 2.2
 """The side, in metres, beyond which the standard grid code repeats so often that memories are confused."""
 FEATURES_PER_SPACING = 3.2
 MOST_FEATURES = 400
+COARSEST = 0.8
+"""The widest that the finest grid spacing can be, over the longest vector. At 1 the memory runs away."""
+
+
+def vector_reach(width: float, depth: float) -> float:
+    """The longest vector along either axis. The code is the same along both, whatever the arena's shape."""
+    return max(width, depth, grid_spacing(0) / COARSEST)
 
 
 def grid_spacing(side: float) -> float:
@@ -19,13 +26,16 @@ def grid_spacing(side: float) -> float:
 def fitted(experiment: Experiment, width: float, depth: float) -> Experiment:
     """The experiment with each such setting that was left out filled in."""
     side, circuit = max(width, depth), experiment.circuit
+    phases = tuple(_phase(phase, side) for phase in experiment.phases)
+    if experiment.agent == "abstract":
+        return experiment.model_copy(update={"phases": phases})
     grid = _filled(circuit.grid, spacing=grid_spacing(side))
     features = round(width * depth * (FEATURES_PER_SPACING / grid.spacing) ** 2)
     return experiment.model_copy(
         update={
             "circuit": circuit.model_copy(update={"grid": grid}),
             "senses": _filled(experiment.senses, features=min(max(features, 4), MOST_FEATURES)),
-            "phases": tuple(_phase(phase, side) for phase in experiment.phases),
+            "phases": phases,
         }
     )
 

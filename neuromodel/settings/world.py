@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from neuromodel._util.errors import suggest
 from neuromodel.settings.base import Section, one_of
+from neuromodel.settings.text_map import Cell, read_maps
 
 MAX_SIDE = 10.0
 """The longest side of an arena, in metres."""
@@ -18,6 +19,8 @@ Ends = tuple[Point, Point]
 Wall = Annotated[
     Ends | Length, one_of("a wall. List each as [[x, y], [x, y]], or as a length of 0.05 to 10 m")
 ]
+CELL = 0.1
+"""The side of a map's cell, in metres, unless the size is set."""
 DOORS = ("forward_door", "back_door")
 
 
@@ -27,16 +30,28 @@ class World(Section):
     size: tuple[Side, Side] | None = None
     """Width and depth from (0, 0), m. By default 1 x 1, or the bounds of a trajectory that does not fit
     that."""
+    map: (
+        Annotated[
+            str | Annotated[tuple[str, ...], Field(max_length=20)], one_of("a map, or a list of up to 20")
+        ]
+        | None
+    ) = None
+    """The world drawn as text, or a list with a map for each room. It gives the walls, and the size, goal,
+    start and doors unless they are set."""
+    start: Point | None = None
+    """Where the agent starts, m. By default where a recorded path does, or else at a place drawn from the
+    seed that has a way to the goal."""
     path: str | None = None
     """What the agent follows: "rat" (Sargolini et al. 2006), "generated", or a trajectory file. By default
-    the rat's, if it is installed and fits the arena and the duration, and there are no walls or rooms."""
-    speed: float = Field(0.2, ge=0.01, le=0.7)
-    """Mean speed of a generated path, m/s."""
+    the rat's, if it is installed and long enough, the arena is an
+    open 1 m square, and no speed or start is set."""
+    speed: float | None = Field(None, ge=0.01, le=0.7)
+    """Mean speed of a generated path, m/s. By default 0.2."""
     goal: Point | None = None
     """Position of the goal, m. By default it is drawn from the seed."""
     landmarks: tuple[Point, ...] = Field((), max_length=7)
     """Positions of the objects "landmark1", "landmark2"..., m."""
-    walls: tuple[Wall, ...] = Field((), max_length=4)
+    walls: tuple[Wall, ...] = Field((), max_length=50)
     """For each wall its two ends, [[x, y], [x, y]], or only its length, to draw it from the seed, m. The ends
     of "wall1" are the objects "wall1a" and "wall1b"."""
     rooms: int = Field(1, ge=1, le=8)
@@ -86,8 +101,43 @@ class World(Section):
             raise ValueError(f"'{setting}' names '{name}'. Give the goal, a landmark or a whole wall")
         return ids
 
+    def in_metres(self) -> "World":
+        """The same world with its map, if it has one, turned into coordinates. The top row is the
+        farthest."""
+        if self.map is None:
+            return self
+        rooms = read_maps(self.map)
+        if len({room.shape for room in rooms}) > 1 or "R" not in rooms[-1].marks:
+            raise ValueError("to be simulated, the rooms of 'map' need one shape, and the last the reward")
+        rows, columns = rooms[0].shape
+        width, depth = self.size or (max(columns * CELL, 0.3), max(rows * CELL, 0.3))
+
+        def point(cell: Cell, down: float = 0, across: float = 0) -> Point:
+            x, y = (cell[1] + 0.5 + across) / columns, 1 - (cell[0] + 0.5 + down) / rows
+            return round(x * width, 9), round(y * depth, 9)
+
+        def wall(first: Cell, last: Cell) -> Ends:
+            down, across = (0, 0.5) if first[0] == last[0] else (0.5, 0)
+            return point(first, -down, -across), point(last, down, across)
+
+        drawn = {
+            "size": (round(width, 9), round(depth, 9)),
+            "goal": point(rooms[-1].marks["R"]),
+            "start": point(rooms[0].marks["S"]) if "S" in rooms[0].marks else None,
+            "walls": [wall(*ends) for ends in rooms[0].walls],
+            "rooms": len(rooms),
+            "doors": [
+                (point(room.marks["F"]), point(room.marks["B"])) for room in rooms if "F" in room.marks
+            ],
+        }
+        return World.model_validate(drawn | self.model_dump(exclude_defaults=True, exclude={"map"}))
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.map is not None:
+            if self.walls or self.rooms > 1:
+                raise ValueError("'map' gives the walls and rooms. Leave 'walls' and 'rooms' out")
+            return self
         if self.walls and self.rooms > 1:
             raise ValueError("a world has either 'walls' or several 'rooms', since no policy takes both")
         if self.doors and (self.rooms == 1 or len(self.doors) != self.rooms):

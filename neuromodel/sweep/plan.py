@@ -11,14 +11,12 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from neuromodel._util.errors import NeuromodelError
-from neuromodel.experiment.driver import check_experiment
-from neuromodel.experiment.populations import expected_populations
 from neuromodel.io.exports.formats import export_run
 from neuromodel.io.runs.inputs import file_digest, fingerprint
-from neuromodel.io.runs.selection import recorded_cells
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.loading import NAMED_PATHS, PRESETS, load_experiment, value_of
 from neuromodel.settings.phases import Follow
+from neuromodel.simulation import check
 from neuromodel.sweep.cache import NWB, cached_run, file_of, run_name
 from neuromodel.sweep.description import Sweep
 from neuromodel.sweep.workers import check_same
@@ -63,8 +61,7 @@ def plan(sweep: Sweep) -> list[RunJob]:
     for values in product(*sweep.grid.values()):
         changes = dict(zip(sweep.grid, values, strict=True))
         try:
-            check_experiment(experiment := load_experiment(base, sweep.settings | changes))
-            recorded_cells(experiment, expected_populations(experiment))
+            check(experiment := load_experiment(base, sweep.settings | changes))
             for file in set(_trajectory_files(experiment)) - readable:
                 read_trajectory(Path(file))
                 readable.add(file)

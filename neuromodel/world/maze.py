@@ -7,10 +7,8 @@ import numpy as np
 
 from neuromodel._util.arrays import Bools, Ints
 from neuromodel._util.errors import NeuromodelError
+from neuromodel.settings.text_map import LARGEST_SIDE, Cell
 from neuromodel.world.graph import Graph, lattice_cells, lattice_moves
-
-Cell = tuple[int, int]
-LARGEST_SIDE = 200
 
 
 @dataclass(frozen=True, eq=False)

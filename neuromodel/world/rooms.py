@@ -7,8 +7,8 @@ import numpy as np
 
 from neuromodel._util.arrays import Ints
 from neuromodel._util.errors import NeuromodelError
+from neuromodel.settings.text_map import LARGEST_SIDE, Cell
 from neuromodel.world.graph import Graph, lattice_cells, lattice_moves
-from neuromodel.world.maze import LARGEST_SIDE, Cell
 
 SHAPES = ((4, 4), (3, 5), (5, 3))
 

@@ -32,7 +32,9 @@ class Scenery:
     def draw(cls, seed: int, arena: Arena, rooms: int, features: int) -> "Scenery":
         streams = (stream(seed, "scenery", room) for room in range(rooms))
         places = [(rng.random(2) + rng.permutation(features)[:, None] * EVEN_STEP) % 1 for rng in streams]
-        return cls(arena.low + np.array(places) * arena.size, WIDTH * np.sqrt(arena.size.prod() / features))
+        return cls(
+            arena.low + np.array(places) * arena.size, WIDTH * np.sqrt(arena.size.prod() / max(features, 1))
+        )
 
     def seen(self, room: int, position: Floats) -> Floats:
         """How plainly each feature is seen, from 0 to 1."""

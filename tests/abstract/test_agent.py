@@ -50,7 +50,7 @@ def test_every_planner_stores_true_vectors(planner):
     memory = simulation.agent.memory
     places, vectors = memory.places[:, 0, memory.held[0]].T, memory.vectors[memory.held]
     assert np.linalg.norm(vectors, axis=1).max() > 0.15
-    assert np.abs(places + vectors - simulation.scene.goal).max() < 1e-5
+    assert np.abs(places + vectors - simulation.protocol.goal).max() < 1e-5
 
 
 def test_forage_counts_one_second_a_step(tmp_path):

@@ -1,12 +1,9 @@
-import brian2 as b2
 import numpy as np
 import pytest
 
 import neuromodel as nm
-from neuromodel.circuit.neurons import Parts
-from neuromodel.circuit.policy import response
 from neuromodel.circuit.policy_rig import PolicyRig
-from neuromodel.engine import Engine, wiring
+from neuromodel.circuit.populations.policy import response
 from neuromodel.policy.spiking.network import MEMBRANE_TIME, UNIT_RATE, activity, forward, shipped_weights
 from neuromodel.policy.spiking.trials import Trial
 from neuromodel.world.course import unit
@@ -41,18 +38,14 @@ def firing(rig, vectors):
     return np.bincount(rig.engine.take_spikes(cells)[1], minlength=len(cells)) > 0
 
 
-@pytest.mark.parametrize("changes", [{}, {"circuit.membrane.threshold": -0.046}])
-def test_the_rate_model_has_the_cells_rate_curve(changes):
-    parts = Parts.create(nm.load_experiment("forage", changes).circuit, seed=0)
+@pytest.mark.parametrize("changes", [{}, {"membrane.threshold": -0.046}])
+def test_the_rate_model_has_the_cells_rate_curve(lone_cells, changes):
     drives = np.array([-0.2, 0.1, 0.3, 0.6, 1, 2])
-    with wiring():
-        cells = parts.cells("lone", len(drives), "g_exc : siemens\ng_inh = 0*nS : siemens", MEMBRANE_TIME)
-    rheobase, gain = response(parts.settings.membrane)
-    cells.g_exc = (rheobase + gain * drives) * parts.g_leak
-    engine = Engine(b2.Network(cells), parts.clock)
-    engine.watch(cells)
+    part, engine = lone_cells(len(drives), "g_exc : siemens\ng_inh = 0*nS : siemens", MEMBRANE_TIME, changes)
+    rheobase, gain = response(part.settings.membrane)
+    part.cells.g_exc = (rheobase + gain * drives) * part.g_leak
     engine.step(10_000)
-    rates = np.bincount(engine.take_spikes(cells)[1]) / 10
+    rates = np.bincount(engine.take_spikes(part.cells)[1]) / 10
     assert rates == pytest.approx(UNIT_RATE * activity(drives), abs=3)
 
 

@@ -1,44 +1,35 @@
-import brian2 as b2
 import numpy as np
 import pytest
 
 import neuromodel as nm
 from neuromodel._util.progress import silent
 from neuromodel._util.torus import Torus
+from neuromodel.circuit.assembly import Assembly
 from neuromodel.circuit.calibration import PUSHES, VelocityInput
-from neuromodel.circuit.neurons import Parts
-from neuromodel.circuit.sheets import Sheets
-from neuromodel.engine import Engine, wiring
+from neuromodel.circuit.populations.sheets import Sheets
+from neuromodel.engine import Engine
 from neuromodel.measures.co_replay import decode_replays
 from neuromodel.measures.decoding import decode_vector
 from neuromodel.measures.probes import score_probes
 
 
-def circuit_settings(**changes):
-    return nm.load_experiment(
-        "forage", {f"circuit.{k.replace('__', '.')}": v for k, v in changes.items()}
-    ).circuit
-
-
-def test_a_cell_fires_at_the_analytic_rate():
-    parts = Parts.create(circuit_settings(time_step=0.0001, membrane__reset_noise=0), seed=0)
-    with wiring():
-        cells = parts.cells("lone", 5, "g_exc = g_leak : siemens\ng_inh = 0.5*g_leak : siemens", 0.02)
-    engine = Engine(b2.Network(cells), parts.clock)
-    engine.watch(cells)
+def test_a_cell_fires_at_the_analytic_rate(lone_cells):
+    settings = {"time_step": 0.0001, "membrane.reset_noise": 0}
+    part, engine = lone_cells(5, "g_exc = g_leak : siemens\ng_inh = 0.5*g_leak : siemens", 0.02, settings)
     engine.step(20_000)
     towards = (-65 - 0.5 * 80) / 2.5
     interval = 0.02 / 2.5 * np.log((towards + 62) / (towards + 50))
-    assert len(engine.take_spikes(cells)[0]) / 5 / 2 == pytest.approx(1 / interval, rel=0.015)
+    assert len(engine.take_spikes(part.cells)[0]) / 5 / 2 == pytest.approx(1 / interval, rel=0.015)
 
 
 def test_factorised_and_explicit_synapses_give_the_same_spikes():
     trains = []
     for synapses in ("factorised", "explicit"):
-        parts = Parts.create(circuit_settings(sheets__synapses=synapses, sheets__side=12), seed=1)
-        with wiring():
-            sheets = Sheets(parts, [Torus(0.4), Torus(1.0, 0.3)])
-        engine = Engine(b2.Network(sheets.objects), parts.clock)
+        settings = {"seed": 1, "circuit.sheets": {"synapses": synapses, "side": 12}}
+        rig = Assembly(nm.load_experiment("forage", settings))
+        sheets = rig.add(Sheets, {"fine": Torus(0.4), "coarse": Torus(1.0, 0.3)}, {})
+        rig.build()
+        engine = Engine(rig.network, rig.clock)
         engine.watch(sheets.cells)
         sheets.set("enabled", 1)
         sheets.set("excited", 1)

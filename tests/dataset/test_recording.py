@@ -1,4 +1,5 @@
 import shutil
+from collections import Counter
 from types import SimpleNamespace
 
 import brian2 as b2
@@ -8,7 +9,6 @@ import pytest
 
 import neuromodel as nm
 from neuromodel._util.progress import silent
-from neuromodel.experiment.populations import expected_populations
 
 
 def test_the_choice_of_what_to_record_changes_no_spike(small, small_run, simulate):
@@ -35,8 +35,10 @@ def test_traces_are_what_a_brian2_monitor_sees(small, tmp_path):
     np.testing.assert_allclose(traces.times, np.arange(40) * 0.005)
     np.testing.assert_array_equal(traces.potentials[:, 0], monitor.v_[0][monitor.t_ > -1e-9][::5])
 
-    built = {p.name: (p.kind, p.size) for p in simulation.agent.populations}
-    assert {p.name: (p.kind, p.size) for p in expected_populations(small)} == built
+    sizes = Counter()
+    for cells in circuit.populations.values():
+        sizes[cells.group] += cells.population.size
+    assert sizes == {name: len(circuit.network[name]) for name in sizes}
 
 
 def test_snapshots_follow_learning(small_run):

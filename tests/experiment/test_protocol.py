@@ -5,29 +5,32 @@ import pytest
 from scipy.spatial import KDTree
 
 import neuromodel as nm
-from neuromodel.experiment.agent import Mode
+from neuromodel.experiment.agent import Action, Mode
 from neuromodel.experiment.driver import Driver
-from neuromodel.experiment.scene import lay_out
+from neuromodel.experiment.protocol import lay_out
 
 
 class Witness:
     tick = step_time = 0.01
-    populations = ()
+    populations, kinds = (), {"goal_vector": "vector"}
 
-    def __init__(self, settings):
-        experiment = nm.load_experiment("shortcut", {"replay.count": 6, "probe.time": 0.1, **settings})
-        self.scene, self.seen = lay_out(experiment), []
-        driver = Driver(self.scene, self)
+    def __init__(self, settings, phases=None):
+        short = {"phases": phases} if phases else {"replay.count": 6, "probe.time": 0.1}
+        experiment = nm.load_experiment("shortcut", short | settings)
+        self.protocol, self.seen = lay_out(experiment), []
+        driver = Driver(self.protocol, self)
         rows = list(driver.run())
         self.positions = np.concatenate([row["behaviour/position"] for row in rows])[1:]
-        self.epochs = driver.stage.now.epochs
+        starts, labels = zip(*driver.body.now.epochs, strict=True)
+        self.epochs = list(zip(starts, [*starts[1:], driver.body.time], labels, strict=True))
+        self.rows = rows
 
     def __getattr__(self, name):
         return lambda *_: {}
 
     def step(self, senses, condition):
         self.seen.append((senses, condition.mode, condition.silenced))
-        return np.array([1.0, 0.0])
+        return Action(condition.mode, np.array([1.0, 0.0]))
 
     def steps(self, label):
         return [range(round(100 * a), round(100 * b)) for a, b, own in self.epochs if own == label]
@@ -40,18 +43,18 @@ class Witness:
 def test_exploration_ends_at_the_goal_and_probes_start_far_from_both(seed):
     witness = Witness({"seed": seed})
     (explored,) = witness.steps("explore")
-    near = np.linalg.norm(witness.positions - witness.scene.goal, axis=1) < 0.05
+    near = np.linalg.norm(witness.positions - witness.protocol.goal, axis=1) < 0.05
     assert near[explored].nonzero()[0].tolist() == [explored[-1]]
     starts = witness.positions[[probe[0] for probe in witness.steps("probe")]]
     assert len(starts) == 20
-    assert np.linalg.norm(starts - witness.scene.goal, axis=1).min() >= 0.4
+    assert np.linalg.norm(starts - witness.protocol.goal, axis=1).min() >= 0.4
     assert KDTree(witness.positions[explored]).query(starts)[0].min() >= 0.1
 
 
 def test_objects_are_sensed_only_within_range_and_nothing_in_replay():
     witness = Witness({})
     for (senses, mode, _), position in zip(witness.seen, witness.positions, strict=True):
-        offset = witness.scene.goal - position
+        offset = witness.protocol.goal - position
         if mode in (Mode.REPLAY, Mode.REPLAY_ONSET):
             assert senses.position_cue is None
             assert not senses.objects
@@ -90,6 +93,28 @@ def test_being_carried_gives_no_self_motion_and_clears_the_vector():
         senses, _, silenced = witness.seen[step]
         assert not senses.grid_motion.any()
         assert silenced == {"goal_vector"}
+
+
+def test_an_agent_can_start_a_replay_by_itself():
+    class Dreamer(Witness):
+        def step(self, senses, condition):
+            super().step(senses, condition)
+            dreaming = 190 <= len(self.seen) < 210  # Across the end of a bout.
+            return (
+                Action(Mode.REPLAY, imagined=np.array([0.01, 0]), carried=0)
+                if dreaming
+                else Action(Mode.REST)
+            )
+
+    dreamer = Dreamer({}, phases=[{"kind": "rest", "time": 3}])
+    assert dreamer.epochs == [(0, 1.89, "rest"), (1.89, 2.09, "replay"), (2.09, 3, "rest")]
+    truth = dreamer.rows[-1]
+    np.testing.assert_allclose(
+        truth["truth/replay_position"][[0, -1]], dreamer.positions[0] + [[0, 0], [0.2, 0]]
+    )
+    assert [
+        truth[f"truth/replays/{name}"].item() for name in ("start", "stop", "length", "object")
+    ] == pytest.approx([1.89, 2.09, 0.2, 0])
 
 
 def test_without_the_rat_path_a_generated_one_is_used_and_announced(monkeypatch):

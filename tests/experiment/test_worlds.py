@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import neuromodel as nm
 from neuromodel._util.progress import silent
-from neuromodel.experiment.scene import lay_out
+from neuromodel.experiment.protocol import lay_out
 from neuromodel.settings.loading import PRESETS
 from neuromodel.settings.reference import commented
 from neuromodel.world.course import random_course
@@ -123,7 +123,7 @@ def test_rooms_go_on_from_a_checkpoint_with_the_same_spikes():
     for simulation in (first, second):
         simulation.agent.prepare(silent)
     unbroken, bouts = first.driver.run(), None
-    while first.driver.stage.now.phase < 2:
+    while first.driver.body.now.phase < 2:
         next(unbroken)
     second.driver.restore(first.driver.state())
     for bouts in zip(unbroken, second.driver.run(), strict=True):
@@ -146,7 +146,7 @@ def test_an_object_that_is_only_grazed_is_not_yet_found(tmp_path):
     (tmp_path / "walk.csv").write_text("time,x,y\n0,0.1,0.451\n2,0.9,0.451\n3,0.9,0.9\n5,0.5,0.5\n")
     world = {"path": str(tmp_path / "walk.csv"), "goal": [0.5, 0.5], "landmarks": [[0.9, 0.8]]}
     ends = [
-        lay_out(nm.load_experiment("forage", {"world": world, "explore.until": until})).acts[0].end
+        lay_out(nm.load_experiment("forage", {"world": world, "explore.until": until})).phases[0].end
         for until in (["goal"], ["goal", "landmark1"])
     ]
     assert ends[0] < 1

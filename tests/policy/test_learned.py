@@ -16,7 +16,7 @@ from neuromodel.world.maze import Maze, random_maze
 
 def test_using_a_policy_imports_neither_jax_nor_brian2():
     code = (
-        "import sys, numpy, neuromodel.studies.paper.page, neuromodel.policy.learned as learned;"
+        "import sys, numpy, neuromodel.studies.paper.figures, neuromodel.policy.learned as learned;"
         "learned.load_policy('discrete')(numpy.ones((1, 3, 2)));"
         "sys.exit(bool({'jax', 'brian2'} & set(sys.modules)))"
     )

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from neuromodel._util.errors import NeuromodelError
-from neuromodel.policy.spiking import policy_size
 from neuromodel.policy.spiking.network import forward, shipped_weights
 from neuromodel.policy.spiking.teacher import berth_heading, examples, wide_route
 from neuromodel.policy.spiking.trials import Trial, rate_success
@@ -51,9 +50,3 @@ def test_training_learns_the_teachers_detours():
     vectors, headings = map(np.concatenate, zip(*(examples(rng, 1, 1) for _ in range(30)), strict=True))
     learned, straight = (np.mean(unit(h) * headings) * 2 for h in (forward(weights, vectors), vectors[:, 0]))
     assert learned > straight + 0.1
-
-
-@pytest.mark.parametrize("walls", [0, 5])
-def test_a_number_of_walls_out_of_range_is_refused(walls):
-    with pytest.raises(NeuromodelError, match="1 to 4 walls"):
-        policy_size(walls)

@@ -46,7 +46,7 @@ def test_a_bad_setting_is_named(settings, message):
     ],
 )
 def test_an_impossible_experiment_is_refused_before_the_agent_is_built(settings, message, monkeypatch):
-    monkeypatch.setattr("neuromodel.simulation.AGENTS", {})
+    monkeypatch.setattr("neuromodel.circuit.assembly.Assembly.build", None)
     with pytest.raises(nm.NeuromodelError, match=re.escape(message)):
         nm.Simulation(nm.load_experiment("shortcut", settings))
 

@@ -1,7 +1,6 @@
 """What a run takes from files, and the fingerprint by which the same run is known again."""
 
 import hashlib
-import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, reduce
@@ -12,16 +11,18 @@ from typing import Any
 
 import numpy as np
 
+from neuromodel._util.code import PACKAGE, imported, source_files
+from neuromodel._util.code import digest as digest_of
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.files import check_readable
-from neuromodel.experiment.planning import find_planner
+from neuromodel.experiment.protocol import Protocol, lay_out
 from neuromodel.experiment.route import path_file, path_source
-from neuromodel.experiment.scene import Scene, lay_out
+from neuromodel.io.runs.migration import memories_of
+from neuromodel.io.runs.past import past_of, starting_past
 from neuromodel.io.runs.run import Run
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.loading import load_experiment
-from neuromodel.settings.phases import Follow, Replay
-from neuromodel.settings.world import World
+from neuromodel.settings.phases import Follow
 from neuromodel.world.trajectory import Trajectory
 
 CODE_SETTINGS = (
@@ -33,53 +34,69 @@ CODE_SETTINGS = (
     "circuit.conjunctive.vector_side",
 )
 """These say which place and vector a conjunctive cell stands for, and so what its weights mean."""
+SOURCES = (
+    "_util",
+    "abstract",
+    "circuit",
+    "engine",
+    "experiment",
+    "io/runs",
+    "planners",
+    "policy",
+    "settings",
+    "world",
+)
+"""The parts of the package that decide a run."""
 
 installed = cache(version)
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    scene: Scene
-    """Its experiment has the path, and the places of remembered objects, filled in."""
+    protocol: Protocol
+    """Its experiment has the path filled in."""
     memories: dict[str, Any]
     fingerprint: str
+    files: list[Path]
 
 
 def gather(experiment: Experiment) -> Inputs:
-    route, memories = None, {}
-    settled: dict[str, Any] = {"world.path": path_source(experiment), "inputs_from": None}
+    files = [file for _, file in _files(experiment)] + [
+        Path(name) for name in [experiment.inputs_from] if name
+    ]
+    route, memories, past, source = None, {}, None, None
     if original := _original(experiment, "world.path"):
-        route = Trajectory(**original.arrays("input/trajectory", times="time", positions="position"))
-    source = None
+        route = _copied_path(original, "input/trajectory")
     if experiment.memory_from:
         original = _original(experiment, "memory_from")
         source = original or Run(experiment.memory_from)
-        memories = source.arrays("input/memory" if original else "memory")
         _check_same_objects(source, experiment)
-        settled |= _remembered(source, experiment.world)
+        memories = memories_of(source, "input/memory" if original else "memory")
+        past = starting_past(source) if original else past_of(source)
     followed = {
-        file: Trajectory(**run.arrays(f"input/followed/{number}", times="time", positions="position"))
-        for file, (run, number) in _followed_copies(experiment).items()
+        file: _copied_path(run, f"input/followed/{n}")
+        for file, (run, n) in _followed_copies(experiment).items()
     }
-    scene = lay_out(load_experiment(experiment, settled), route, followed)
+    settled = load_experiment(experiment, {"world.path": path_source(experiment), "inputs_from": None})
+    protocol = lay_out(settled, route, followed, past)
     if source:
-        _check_fits(source, scene)
-    return Inputs(scene, memories, fingerprint(experiment))
+        _check_fits(source, protocol)
+    if past and protocol.scenery.centres is not past.scenery:  # What the sensory cells learned is of no use.
+        memories = {name: values for name, values in memories.items() if "sensory/" not in name}
+    return Inputs(protocol, memories, fingerprint(experiment), files)
 
 
-def _remembered(source: Run, world: World) -> dict[str, Any]:
-    """What the seed would draw stays where the source left it."""
-    layout = source.layout(np.inf)
-    goal = layout.goal if np.isfinite(layout.goal).all() else source.goal
-    walls = [layout.positions[0, ends] for ends in world.wall_ends]
-    return {
-        "world.goal": world.goal or goal.tolist(),
-        "world.walls": [
-            left.tolist() if isinstance(given, float) and np.isfinite(left).all() else given
-            for given, left in zip(world.walls, walls, strict=True)
-        ],
-        "world.doors": world.doors or layout.positions[:, -2:].tolist() * (world.rooms > 1),
-    }
+def check_trust(experiment: Experiment) -> None:
+    for name, setting in () if experiment.trust_code else experiment.code.items():
+        raise NeuromodelError(
+            f"These settings come from a saved run, and '{setting}' would import and run '{name}'. If you "
+            "trust that code, add --set trust_code=true."
+        )
+
+
+def _copied_path(run: Run, group: str) -> Trajectory:
+    arrays = run.arrays(group)
+    return Trajectory(arrays["time"], arrays["position"], arrays.get("gaps", np.zeros((0, 2))))
 
 
 def _followed_copies(experiment: Experiment) -> dict[str, tuple[Run, int]]:
@@ -104,13 +121,25 @@ def fingerprint(experiment: Experiment, digest: Callable[[Path], str] = file_dig
             "record": {"checkpoint_interval"},
             "memory_from": True,
             "inputs_from": True,
+            "trust_code": True,
         }
     )
-    parts = [installed("neuromodel"), settings, *(f"{role} {digest(f)}" for role, f in _files(experiment))]
+    parts = [_source_digest(), settings, *(f"{role} {digest(f)}" for role, f in _files(experiment))]
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
 
+@cache
+def _source_digest() -> str:
+    """Of the code and the shipped weights."""
+    files = (file for part in SOURCES for file in (PACKAGE / part).rglob("*"))
+    return digest_of(sorted(file for file in files if file.is_file() and "__pycache__" not in file.parts))
+
+
 def _files(experiment: Experiment) -> Iterable[tuple[str, Path]]:
+    check_trust(experiment)
+    for name, setting in experiment.code.items():
+        imported(name, setting)
+        yield from (("code", file) for file in source_files(name))
     if (source := path_source(experiment)) != "generated":
         original = _original(experiment, "world.path")
         yield "path", original.path if original else path_file(source)
@@ -121,10 +150,6 @@ def _files(experiment: Experiment) -> Iterable[tuple[str, Path]]:
     for phase in experiment.phases:
         if isinstance(phase, Follow) and phase.file:
             yield "followed", copies[phase.file][0].path if phase.file in copies else Path(phase.file)
-        if isinstance(phase, Replay) and ":" in phase.planner:
-            module = inspect.getmodule(find_planner(phase.planner))
-            if (file := Path(getattr(module, "__file__", ""))).is_file():
-                yield "planner", file
 
 
 def _original(experiment: Experiment, setting: str) -> Run | None:
@@ -145,6 +170,7 @@ def _check_same_objects(source: Run, experiment: Experiment) -> None:
     _refuse_unequal(
         source,
         {
+            "agent": (source.settings["agent"], experiment.agent),
             "world.landmarks": tuple(f"{len(world.landmarks)} objects" for world in worlds),
             "world.walls": tuple(f"{len(world.walls)} walls" for world in worlds),
             "world.rooms": tuple(world.rooms for world in worlds),
@@ -152,13 +178,13 @@ def _check_same_objects(source: Run, experiment: Experiment) -> None:
     )
 
 
-def _check_fits(source: Run, scene: Scene) -> None:
-    own, spiking = scene.experiment.model_dump(), scene.experiment.agent == "spiking"
+def _check_fits(source: Run, protocol: Protocol) -> None:
+    own, spiking = protocol.experiment.model_dump(), protocol.experiment.agent == "spiking"
     pairs: dict[str, tuple[Any, ...]] = {
-        key: (_value(source.settings, key), _value(own, key)) for key in ("agent", *CODE_SETTINGS * spiking)
+        key: (_value(source.settings, key), _value(own, key)) for key in CODE_SETTINGS * spiking
     }
     if spiking:
-        pairs["world.size"] = tuple(arena.size.round(6).tolist() for arena in (source.arena, scene.arena))
+        pairs["world.size"] = tuple(arena.size.round(6).tolist() for arena in (source.arena, protocol.arena))
     _refuse_unequal(source, pairs)
 
 

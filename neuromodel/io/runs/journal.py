@@ -28,7 +28,7 @@ class _Column:
 
     @property
     def rows(self) -> int:
-        return max(1, CHUNK // prod(self.waiting.shape[1:]))
+        return max(1, CHUNK // max(prod(self.waiting.shape[1:]), 1))
 
 
 def _shuffled(name: str) -> bool:
@@ -75,7 +75,7 @@ class Journal:
         for name, column in self._columns.items():
             waiting, whole = column.waiting, len(column.chunks) * column.rows
             shape = (whole + len(waiting), *waiting.shape[1:])
-            if not shape[0]:
+            if not prod(shape):
                 file.create_dataset(name, data=waiting)
                 continue
             dataset = file.create_dataset(

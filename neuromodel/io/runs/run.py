@@ -33,7 +33,13 @@ class Traces:
 
 class Run:
     """A finished run. Its large arrays stay on disk until they are asked for, and spikes and traces come one
-    population and time window at a time."""
+    population and time window at a time.
+
+    Parameters
+    ----------
+    path
+        The run's HDF5 file.
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
@@ -47,6 +53,11 @@ class Run:
             self.duration = float(file["behaviour/time"][-1])
             self._spans = np.column_stack([file["epochs/start"][:], file["epochs/stop"][:]])
             self.labels: list[str] = list(file["epochs/label"].asstr()[:])
+            self.health: list[str] | None = list(file["health"].asstr()[:]) if "health" in file else None
+            """What went wrong in the circuit: nothing in a sound run, and None in a file that does not
+            say."""
+            self.notes: list[str] = list(file["notes"].asstr()[:]) if "notes" in file else []
+            """What was dropped or assumed in reading its paths."""
             self.traced: list[str] = list(file.get("traces", []))
             self.snapshot_times: Floats = file["snapshots/time"][:] if "snapshots" in file else np.zeros(0)
             self.populations: dict[str, Population] = {}
@@ -158,6 +169,10 @@ class Run:
             node.visit(paths.append)
             names = names or {path: path for path in paths if isinstance(node[path], h5py.Dataset)}
             return {key: node[path][:] for key, path in names.items()}
+
+    def has(self, group: str) -> bool:
+        with self._group("/") as root:
+            return group in root
 
     @contextmanager
     def _group(self, name: str) -> Iterator[h5py.Group]:

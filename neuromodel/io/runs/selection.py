@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from neuromodel._util.arrays import Ints
-from neuromodel._util.errors import NeuromodelError, suggest
+from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.seeds import stream
+from neuromodel.experiment.names import named
 from neuromodel.io.recording import Population
 from neuromodel.settings.experiment import Experiment
 
@@ -18,13 +19,8 @@ def chosen(populations: Iterable[Population], wanted: Sequence[str] | None, sett
     populations = list(populations)
     if wanted is None:
         return populations
-    names = [name.strip().lower() for name in wanted]
-    known = dict.fromkeys(name for p in populations for name in (p.kind, p.name))
-    for name in names:
-        if name not in known:
-            hint = suggest(name, known) if known else "There are no spiking populations here."
-            raise NeuromodelError(f"'{setting}' names '{name}', which is unknown. {hint}")
-    return [p for p in populations if p.name in names or p.kind in names]
+    names = named({p.name: p.kind for p in populations}, wanted, setting)
+    return [p for p in populations if p.name in names]
 
 
 def traced_cells(experiment: Experiment, populations: Sequence[Population]) -> dict[str, Ints]:

@@ -20,7 +20,7 @@ class Workspace:
     """``finished`` says that ``resume`` found the very run complete; ``saved`` is the state to go on from."""
 
     def __init__(self, output: Path, fingerprint: str) -> None:
-        self.output, self.folder, self._fingerprint = output, work_folder(output), fingerprint
+        self.output, self.folder, self.fingerprint = output, work_folder(output), fingerprint
         self.journal, self._checkpoint = self.folder / "journal", self.folder / "checkpoint.npz"
         self.saved: dict[str, Any] | None = None
         self.finished = self.overwrite = False
@@ -52,7 +52,7 @@ class Workspace:
 
     def save(self, state: Mapping[str, Any]) -> None:
         replaces = self._stamp() if self.overwrite else None
-        save_checkpoint(self._checkpoint, {"fingerprint": self._fingerprint, "replaces": replaces, **state})
+        save_checkpoint(self._checkpoint, {"fingerprint": self.fingerprint, "replaces": replaces, **state})
 
     def _take_stock(self, overwrite: bool, resume: bool) -> None:
         if self._checkpoint.exists():
@@ -61,13 +61,13 @@ class Workspace:
             except NeuromodelError:
                 if not overwrite:
                     raise
-        elif resume and is_run(self.output, self._fingerprint):
+        elif resume and is_run(self.output, self.fingerprint):
             self.finished = True
         # Leave to replace a file carries over to the resumed run, but only for that same file.
         allowed = self.saved and self.saved["replaces"]
         self.overwrite = overwrite or bool(allowed and allowed == self._stamp())
         if self.saved and not self.overwrite:
-            self.finished = is_run(self.output, self._fingerprint)  # Killed just before it could tidy up.
+            self.finished = is_run(self.output, self.fingerprint)  # Killed just before it could tidy up.
         check_free(self.output, self.overwrite or self.finished)
         for draft in self.folder.glob("*.partial"):
             draft.unlink()
@@ -84,10 +84,10 @@ class Workspace:
             saved = load_checkpoint(self._checkpoint)
         except (BadZipFile, EOFError, KeyError, ValueError):
             raise self._damaged() from None
-        if saved["fingerprint"] != self._fingerprint:
+        if saved["fingerprint"] != self.fingerprint:
             raise NeuromodelError(
-                f"The unfinished run in {self.folder} has other settings, inputs or another version of "
-                f"neuromodel. Repeat the command that began it with --resume, or {START_AGAIN}."
+                f"The unfinished run in {self.folder} has other settings, inputs or code. "
+                f"Repeat the command that began it with --resume, or {START_AGAIN}."
             )
         if not self.journal.exists() or self.journal.stat().st_size < saved["journal"]["size"]:
             raise self._damaged()

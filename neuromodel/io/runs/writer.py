@@ -12,24 +12,24 @@ import h5py
 import numpy as np
 
 from neuromodel.experiment.agent import Agent
+from neuromodel.experiment.driver import Driver
+from neuromodel.experiment.phases.follow import Following
 from neuromodel.io.run_file import FORMAT, FORMAT_VERSION
 from neuromodel.io.runs.inputs import Inputs, installed
 from neuromodel.io.runs.journal import Journal
-from neuromodel.io.runs.layout import UNIT_OF
+from neuromodel.io.runs.past import as_arrays
 from neuromodel.io.runs.selection import recorded_cells, traced_cells
+from neuromodel.io.runs.units import UNIT_OF
+from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.loading import to_toml
-from neuromodel.settings.phases import Follow
-from neuromodel.world.trajectory import Trajectory
 
 LIBRARIES = ("neuromodel", "brian2", "numpy", "scipy", "h5py")
-TEXT_COLUMNS = ("epochs/label", "world/objects/name", "world/objects/kind")
-REPLAY_COLUMNS = ("start", "stop", "length")
 
 
 class RunWriter:
     def __init__(self, journal: Journal, inputs: Inputs, agent: Agent) -> None:
         self._journal, self._inputs, self._agent = journal, inputs, agent
-        experiment = inputs.scene.experiment
+        experiment = inputs.protocol.experiment
         self._populations = recorded_cells(experiment, agent.populations)
         self._recorded = {p.name: np.isin(np.arange(p.size), p.cells["id"]) for p in self._populations}
         self._traced = traced_cells(experiment, agent.populations)
@@ -38,18 +38,28 @@ class RunWriter:
 
     def begin(self) -> None:
         """Write what is known before the first step, and open the arrays that may stay empty."""
-        scene, numbers, ids, points = self._inputs.scene, np.zeros(0), np.zeros(0, int), np.zeros((0, 2))
-        self._put("world", bounds=[scene.arena.low, scene.arena.high], walls=scene.arena.walls)
-        self._put("world", goal=scene.goal)
+        protocol, numbers, ids, points = (
+            self._inputs.protocol,
+            np.zeros(0),
+            np.zeros(0, int),
+            np.zeros((0, 2)),
+        )
+        arena = protocol.arena
+        self._put("world", bounds=[arena.low, arena.high], walls=arena.walls, goal=protocol.goal)
         self._put("world/objects", time=numbers, id=ids, room=ids, position=points)
-        self._put("world/scenery", position=scene.scenery.centres)
-        for number, (phase, act) in enumerate(zip(scene.experiment.phases, scene.acts, strict=True)):
-            if isinstance(phase, Follow) and phase.file and act.path:
-                self._put(f"input/followed/{number}", time=act.path.times, position=act.path.positions)
-        self._put("input/trajectory", time=scene.route.times, position=scene.route.positions)
+        self._put("world/scenery", position=protocol.scenery.centres)
+        paths = {
+            f"followed/{n}": p.path
+            for n, p in enumerate(protocol.phases)
+            if isinstance(p, Following) and p.settings.file
+        }
+        for name, path in ({"trajectory": protocol.route} | paths).items():
+            self._put(f"input/{name}", time=path.times, position=path.positions, gaps=path.gaps)
         self._put("input/memory", **self._inputs.memories)
+        self._put("input/past", **(as_arrays(protocol.past) if protocol.past else {}))
         self._put("truth", replay_time=numbers, replay_position=points, replay_vector_position=points)
-        self._put("truth/replays", **dict.fromkeys(REPLAY_COLUMNS, numbers), object=ids)
+        self._put("truth/replays", start=numbers, stop=numbers, length=numbers, object=ids)
+        self._put("interventions", start=numbers, stop=numbers, id=ids)
         for population in self._populations:
             group = f"populations/{population.name}"
             self._put(f"{group}/cells", **population.cells)
@@ -67,22 +77,30 @@ class RunWriter:
                 self._put(group, spike_times=bout[f"{group}/spike_times"][keep], spike_cells=cells[keep])
         for name, (times, potentials) in self._agent.take_traces().items():
             self._put(f"traces/{name}", time=times, potential=potentials)
-        if len(times := rows.get("truth/replay_time", ())) > 1:
-            length = Trajectory(times, rows["truth/replay_position"]).length
-            self._put("truth/replays", start=times[:1], stop=times[-1:], length=[length])
-        if interval := self._inputs.scene.experiment.record.snapshot_interval:
+        if interval := self._inputs.protocol.experiment.record.snapshot_interval:
             self._snapshot(rows.get("behaviour/time", []), interval)
 
-    def finish(self, path: Path, epochs: Sequence[tuple[float, float, str]]) -> None:
+    def finish(self, path: Path, driver: Driver, experiment: Experiment, fingerprint: str) -> None:
+        body = driver.body
+        body.finish()
+        self._journal.append(body.take_log())
         self._put("memory", **self._agent.memories())
-        self._put("epochs", start=[epoch[0] for epoch in epochs], stop=[epoch[1] for epoch in epochs])
+        self._put("known", **body.known.arrays(), touched=driver.protocol.planning.touched)
+        edges = np.array([*(start for start, _ in body.now.epochs), body.time], float)
+        self._put("epochs", start=edges[:-1], stop=edges[1:])
+        texts = {
+            "epochs/label": [label for _, label in body.now.epochs],
+            "health": self._agent.health(),
+            "notes": driver.protocol.notes,
+        }
         if shutil.disk_usage(path.parent).free < self._journal.size:
             raise OSError(ENOSPC, os.strerror(ENOSPC))  # Before HDF5 finds out, since it would crash.
-        with h5py.File(path, "w") as file:
-            self._fill(file, [label for _, _, label in epochs])
+        with h5py.File(path, "w", locking=False) as file:  # Nothing else knows the draft's name.
+            self._fill(file, experiment, fingerprint, texts)
 
-    def _fill(self, file: h5py.File, labels: Sequence[str]) -> None:
-        experiment = self._inputs.scene.experiment
+    def _fill(
+        self, file: h5py.File, experiment: Experiment, fingerprint: str, texts: Mapping[str, Sequence[str]]
+    ) -> None:
         versions = [f"{name} {installed(name)}" for name in LIBRARIES]
         file.attrs.update(
             format=FORMAT,
@@ -91,13 +109,15 @@ class RunWriter:
             simulated=True,
             seed=experiment.seed,
             settings=to_toml(experiment),
-            fingerprint=self._inputs.fingerprint,
+            fingerprint=fingerprint,
             backend=self._agent.backend,
             versions=", ".join([*versions, f"python {python_version()}"]),
         )
         self._journal.copy_to(file)
-        objects = np.array(list(experiment.world.objects.items()))[file["world/objects/id"][:]].T.tolist()
-        for name, words in zip(TEXT_COLUMNS, [labels, *objects], strict=True):
+        names, kinds = np.array(list(experiment.world.objects.items()))[
+            file["world/objects/id"][:]
+        ].T.tolist()
+        for name, words in {**texts, "world/objects/name": names, "world/objects/kind": kinds}.items():
             file[name] = np.array(words, h5py.string_dtype())
         for population in self._populations:
             file[f"populations/{population.name}"].attrs.update(size=population.size, kind=population.kind)

@@ -12,12 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from neuromodel._util.errors import NeuromodelError
 from neuromodel.policy.learned import SHIPPED
 from neuromodel.policy.network import Weights, load_weights
 
 NAME = "spiking"
-MOST_WALLS = 4
 WIDTHS = {"goal": 32, "wall1": 160, "wall2": 160, "trunk1": 256, "trunk2": 192}
 """The cells in each layer. A cell's layer is numbered in this order."""
 WALL_LAYERS = ("wall1", "wall2")
@@ -29,13 +27,6 @@ UNIT_RATE = 40.0
 """The rate, in Hz, of an activity of 1. A drive of 1 adds as much to a cell that is well above threshold."""
 ONSET, ONSET_WIDTH = 0.33, 0.025
 """The leap in activity just above threshold, and the drive that gives half of it."""
-
-
-def policy_size(walls: int) -> int:
-    """The number of cells in the policy for a world with this many walls."""
-    if not 1 <= walls <= MOST_WALLS:
-        raise NeuromodelError(f"The spiking policy takes 1 to {MOST_WALLS} walls, not {walls}.")
-    return sum(width * (walls if name in WALL_LAYERS else 1) for name, width in WIDTHS.items())
 
 
 def shipped_weights() -> Weights:

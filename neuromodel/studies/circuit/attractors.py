@@ -8,7 +8,7 @@ import numpy as np
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.files import writing
-from neuromodel.experiment.scene import lay_out
+from neuromodel.experiment.protocol import lay_out
 from neuromodel.io.recording import Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.decoding import coherence, decode_position, decode_vector, track_bump

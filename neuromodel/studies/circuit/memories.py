@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from neuromodel._util.arrays import Bools, Floats
 from neuromodel._util.torus import square_lattice, waves
-from neuromodel.experiment.scene import lay_out
+from neuromodel.experiment.protocol import lay_out
 from neuromodel.io.recording import Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.co_replay import CONJUNCTIVE_LAG

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from neuromodel._util.arrays import Floats
-from neuromodel.experiment.scene import lay_out
+from neuromodel.experiment.protocol import lay_out
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.probes import score_probes
 from neuromodel.studies.protocols import CLEARED, REPLAY, TO_GOAL, recall_errors
@@ -114,8 +114,8 @@ def path_lengths(trials: Trials, planner: str) -> Floats:
     world: dict[str, Any] = {"world.walls": [0.6], "world.absent": ["wall1"]}
     behind = probe | {"blocked": True, "from_goal": 0.2, "from_path": 0.05}
     drawn = lay_out(trials.experiment([*phases, behind], world))
-    probe["starts"] = drawn.acts[-1].starts.tolist()
-    world |= {"world.goal": drawn.goal.tolist(), "world.walls": drawn.acts[-1].layout.arena.walls.tolist()}
+    probe["starts"] = drawn.phases[-1].starts.tolist()
+    world |= {"world.goal": drawn.goal.tolist(), "world.walls": drawn.phases[-1].layout.arena.walls.tolist()}
     phases.append(probe)
     for more in np.diff(REPLAYS).tolist():
         replay = {"kind": "replay", "objects": ["wall1"], "count": 2 * more, "planner": planner}

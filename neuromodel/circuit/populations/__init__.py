@@ -1,0 +1,1 @@
+"""One file for each population, with its equations at the top. `network.py` joins them."""

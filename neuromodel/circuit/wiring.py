@@ -1,0 +1,23 @@
+"""Small aids to writing equations and connections."""
+
+import brian2 as b2
+import numpy as np
+
+from neuromodel._util.arrays import Ints
+
+
+def link(group: b2.NeuronGroup, source: b2.NeuronGroup, index: str, *names: str) -> None:
+    """Let each cell read the named variables from the unit of ``source`` that its ``index`` gives."""
+    for name in names:
+        setattr(group, name, b2.linked_var(source, name, index=index))
+
+
+def rectified(expression: str) -> str:
+    """The positive part of an expression. Unlike ``clip``, the compiler vectorises it."""
+    return f"(0.5*({expression} + abs({expression})))"
+
+
+def all_pairs(sources: int, targets: int, blocks: int = 1) -> tuple[Ints, Ints]:
+    """Every source to every target, within each of a number of consecutive blocks."""
+    block, source, target = np.indices((blocks, sources, targets), dtype=np.int32).reshape(3, -1)
+    return block * sources + source, block * targets + target

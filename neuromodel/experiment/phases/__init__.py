@@ -1,0 +1,39 @@
+"""The kinds of phase, one to a file. Each plans, runs and times itself."""
+
+from typing import Any
+
+from neuromodel.experiment.phases.base import PhasePlan
+from neuromodel.experiment.phases.change import Changing
+from neuromodel.experiment.phases.cross import Crossing
+from neuromodel.experiment.phases.explore import Exploring
+from neuromodel.experiment.phases.follow import Following
+from neuromodel.experiment.phases.planning import Planning, Unfit
+from neuromodel.experiment.phases.probe import Probing
+from neuromodel.experiment.phases.replay import Replaying
+from neuromodel.experiment.phases.rest import Resting
+from neuromodel.experiment.phases.room_replay import ReplayingRooms
+from neuromodel.experiment.phases.stepped import Stepping
+from neuromodel.experiment.phases.survey import Surveying
+from neuromodel.settings.phases import Phase
+
+__all__ = ["PhasePlan", "Planning", "Unfit", "plan"]
+
+KINDS: dict[str, type[PhasePlan[Any]]] = {
+    "explore": Exploring,
+    "follow": Following,
+    "cross": Crossing,
+    "change": Changing,
+    "rest": Resting,
+    "replay": Replaying,
+    "room_replay": ReplayingRooms,
+    "probe": Probing,
+    "survey": Surveying,
+    "stepped": Stepping,
+}
+
+
+def plan(settings: Phase, planning: Planning) -> PhasePlan[Any]:
+    """Plan the next phase, and move ``planning`` on to its end."""
+    phase = KINDS[settings.kind](settings, planning)
+    planning.index += 1
+    return phase

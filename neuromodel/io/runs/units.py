@@ -1,0 +1,31 @@
+"""The units of a run's arrays."""
+
+UNITS = {
+    "s": ("time", "start", "stop", "spike_times", "replay_time", "gaps"),
+    "m": (
+        "position",
+        "goal",
+        "walls",
+        "bounds",
+        "replay_position",
+        "replay_vector_position",
+        "vector",
+        "channel_vector",
+        "spacing",
+        "length",
+        "found_at",
+        "seen",
+        "seen_from",
+        "replayed_position",
+        "left",
+        "given",
+        "scenery",
+        "walked",
+    ),
+    "V": ("potential",),
+    "1": ("weight", "direction", "anchor", "w_x", "w_y", "ahead", "room"),
+    "cycle": ("phase",),
+    "rad": ("orientation",),
+}
+UNIT_OF = {name: unit for unit, names in UNITS.items() for name in names}
+"""The unit of each physical quantity, by the last part of its path."""

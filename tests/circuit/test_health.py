@@ -1,0 +1,50 @@
+"""A run knows whether it worked."""
+
+import pytest
+
+import neuromodel as nm
+from neuromodel.report.summary import outcome, summarise
+
+GOAL = {"kind": "follow", "through": ["goal"]}
+NEAR = {"world.goal": [0.5, 0.5], "world.start": [0.4, 0.5]}
+
+
+def test_a_sound_run_says_so(shortcut_run):
+    assert shortcut_run.health == summarise(shortcut_run)["health"] == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"circuit.grid.spacing": 2}, "the memory runs away"),
+        ({"circuit.grid.modules": 2}, "The grid code repeats at places"),
+        ({"world.size": [4, 4], "circuit.grid.spacing": 0.4}, r"circuit.grid.spacing=1.2"),
+    ],
+)
+def test_a_grid_code_that_cannot_serve_the_memory_is_refused(settings, message):
+    with pytest.raises(nm.NeuromodelError, match=message):
+        nm.Simulation(nm.load_experiment("shortcut", settings))
+
+
+@pytest.mark.parametrize("side", [0.3, 0.45, 0.7, 1.5, 2.2, 2.3, 5, 10])
+def test_the_default_grid_code_suits_any_arena(side, recwarn):
+    phases = [{"kind": "probe", "starts": [[0.1, 0.1]]}]
+    for size in ([side, side], [side, 0.3]):
+        nm.Simulation(nm.load_experiment("forage", {"world.size": size, "phases": phases}))
+    assert not recwarn.list
+
+
+@pytest.mark.parametrize(
+    ("settings", "problem"),
+    [
+        ({"circuit.memory.cue": 5, "circuit.memory.veto": 0}, "goal_conjunctive ran away"),
+        ({"circuit.place.drive": 0}, "place never fired"),
+        ({"circuit.vector.feedforward": 1}, "goal_vector never fired"),
+        ({"rest.circuit.sheets.tuned_weight": 0}, "grid_0 had no bump"),
+    ],
+)
+def test_what_goes_wrong_is_in_the_file_and_the_summary(simulate, settings, problem):
+    with pytest.warns(UserWarning, match=problem):
+        run = simulate("forage", NEAR | {"phases": [GOAL, {"kind": "rest", "time": 2}]} | settings)
+    assert problem in " ".join(nm.Run(run.path).health)
+    assert problem in outcome(run)
