@@ -1,109 +1,115 @@
-"""How Brian2 turns the equations into machine code."""
+"""Compiles C++ with GCC or Clang, and keeps the results in the cache."""
 
+import ctypes
+import hashlib
+import os
 import platform
-import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
 from functools import cache
+from importlib.resources import files
+from pathlib import Path
 
-import brian2 as b2
-from brian2.groups.group import CodeRunner
-from brian2.synapses.synapses import SynapticPathway
-
-from neuromodel._util.cache import cache_folder
+from neuromodel._util.cache import cached_file, cached_files
 from neuromodel._util.errors import NeuromodelError
-from neuromodel._util.progress import Progress
-from neuromodel.engine.internals import array
-from neuromodel.engine.kernels import TEMPLATES, Kernel, NotAKernel, compile_kernels, runtime
 
-# GCC takes a loop that follows Cython's many error checks for one that never runs, and leaves it
-# unvectorised.
-X86_FLAGS = [
-    "-O2",
-    "-g0",
-    "-ftree-vectorize",
-    "-fno-guess-branch-probability",
-    "--param=vect-max-version-for-alias-checks=64",
-    "-mprefer-vector-width=512",
-]
+# Arithmetic may not be reordered or fused, so a result does not depend on how a loop was vectorised.
+FLAGS = ["-std=c++17", "-O3", "-fPIC", "-fwrapv", "-fno-exceptions", "-w"]
+FLAGS += ["-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"]
+X86_FLAGS, OTHER_FLAGS = ["-march=native", "-mprefer-vector-width=512"], ["-mcpu=native"]
+IN_LIBRARY = "namespace of_{name} {{\n#define kernel {name}\n{definition}#undef kernel\n}}\n"
 
 
-@contextmanager
-def preferences(target: str) -> Iterator[None]:
-    """Brian2's preferences are global: set ours for a moment, and leave the caller's as they were."""
-    flags = "codegen.cpp.extra_compile_args_gcc"
-    ours = {
-        "codegen.target": target,
-        "codegen.runtime.cython.cache_dir": str(cache_folder() / "cython"),
-        flags: b2.prefs[flags] + X86_FLAGS * (sys.platform == "linux" and platform.machine() == "x86_64"),
-    }
-    theirs = {name: b2.prefs[name] for name in ours}
-    b2.prefs.update(ours)
-    try:
-        yield
-    finally:
-        b2.prefs.update(theirs)
+class CompilerError(NeuromodelError):
+    """The C++ compiler is missing, or failed."""
 
 
-def wiring() -> AbstractContextManager[None]:
-    """Build a network within this. Its set-up code runs once, which is quicker than compiling it."""
-    return preferences("numpy")
+def template(name: str) -> str:
+    return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
 
 
-class BuildError(NeuromodelError):
-    """Brian2 refused the equations or code of the object called ``name``."""
-
-    def __init__(self, message: str, name: str = "") -> None:
-        super().__init__(message)
-        self.name = name
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
 
 @cache
-def target(backend: str = "engine") -> str:
-    """``"cython"`` where there is a C++ compiler, or else ``"numpy"``."""
-    with preferences("cython"), suppress(NeuromodelError):
-        runtime()
-        return "cython"
-    warnings.warn(
-        "No working C++ compiler was found, so Brian2 runs on its NumPy target, whose steps take about 50 "
-        "times as long. Install one: 'apt install g++' on Debian, 'xcode-select --install' on macOS, or "
-        "Microsoft's C++ Build Tools.",
-        stacklevel=2,
-    )
-    return "numpy"
+def runtime() -> ctypes.CDLL:
+    """The functions of ``runtime.cpp``."""
+    source = template("common.hpp") + template("runtime.cpp")
+    name = f"runtime_{digest(_toolchain(), source)}.so"
+    return _load(cached_file("kernels", name, lambda path: _compile(source, path)))
 
 
-def compile_network(network: b2.Network, progress: Progress) -> None:
-    """Generate and compile the code of every object, or load it from the cache."""
-    objects = network.sorted_objects
-    with preferences(target()):
-        for done, obj in enumerate(objects):
-            progress("Compiling", done, len(objects) + 1)
+def addresses(definitions: Sequence[str]) -> list[int]:
+    """Where the function ``kernel`` of each definition is in memory.
+
+    Starting the compiler costs more than most kernels do. So those that the cache lacks are compiled
+    together, and the one library is filed under the name of each.
+    """
+    header = template("common.hpp") + template("functions.hpp")
+    common = digest(_toolchain(), header)
+    names = [f"kernel_{digest(common, definition)}" for definition in definitions]
+    by_name = dict(zip(names, definitions, strict=True))
+
+    def build(drafts: dict[str, Path]) -> None:
+        first, *others = drafts.values()
+        parts = [IN_LIBRARY.format(name=path.stem, definition=by_name[path.stem]) for path in drafts.values()]
+        _compile(header + "".join(parts), first)
+        for path in others:
             try:
-                if not (target() == "cython" and _generate_kernel(obj)):
-                    obj.before_run({})
-            except (KeyError, SyntaxError, ValueError, TypeError, b2.DimensionMismatchError) as error:
-                raise BuildError(f"Brian2 cannot build '{obj.name}': {error}", obj.name) from error
-            obj._network = network.id  # As Network.run does, or Brian2 warns that the object went unused.
-        compile_kernels([code for obj in objects for code in obj.code_objects if isinstance(code, Kernel)])
-    progress("Compiling", len(objects) + 1, len(objects) + 1)
+                path.hardlink_to(first)
+            except OSError:  # Some file systems have no links.
+                shutil.copy(first, path)
+
+    paths = cached_files("kernels", [f"{name}.so" for name in by_name], build)
+    return [address(_load(paths[f"{name}.so"]), name) for name in names]
 
 
-def _generate_kernel(obj: b2.BrianObject) -> bool:
-    """Whether the object could be made a kernel. Monitors, delays and random numbers are left to Brian2."""
-    pathway = isinstance(obj, SynapticPathway)
-    if not (isinstance(obj, CodeRunner) and obj.template in TEMPLATES):
-        return False
-    if pathway and (array(obj, "delay").any() or not len(obj.synapses)):
-        return False
-    theirs, obj.codeobj_class = obj.codeobj_class, Kernel
+def address(library: ctypes.CDLL, name: str) -> int:
+    return ctypes.cast(library[name], ctypes.c_void_p).value or 0
+
+
+@cache
+def _load(path: Path) -> ctypes.CDLL:
     try:
-        CodeRunner.create_code_objects(obj, {})  # A pathway's own method would add its queue.
-    except NotAKernel:
-        return False
-    finally:
-        obj.codeobj_class = theirs
-    if pathway:
-        obj.codeobj.follow(obj)
-    return True
+        return ctypes.CDLL(str(path.absolute()))
+    except OSError as error:
+        raise CompilerError(
+            f"{error}. Set NEUROMODEL_CACHE to a folder from which programs may run."
+        ) from error
+
+
+def _compile(source: str, path: Path) -> None:
+    _compiler(source, "-shared", "-o", str(path))
+
+
+@cache
+def _toolchain() -> str:
+    """Whatever changes the machine code. The compiler's macros give its version and what it targets."""
+    return digest(_command(), sorted(_compiler("", "-dM", "-E").splitlines()), platform.libc_ver())
+
+
+def _command() -> list[str]:
+    """``$CXX`` may bring flags of its own, and a target in place of this machine's processor."""
+    found = next(filter(shutil.which, ("c++", "g++", "clang++")), "c++")
+    command = shlex.split(os.environ.get("CXX") or found)
+    if any(flag.startswith(("-march", "-mcpu")) for flag in command):
+        return command + FLAGS
+    return command + FLAGS + (X86_FLAGS if platform.machine().lower() in ("x86_64", "amd64") else OTHER_FLAGS)
+
+
+def _compiler(source: str, *options: str) -> str:
+    command = [*_command(), *options, "-x", "c++", "-"]
+    try:
+        result = subprocess.run(
+            command, input=source, capture_output=True, encoding="utf-8", errors="replace"
+        )
+    except OSError as error:
+        raise CompilerError(
+            f"The C++ compiler '{command[0]}' could not be started: {error.strerror}."
+        ) from error
+    if result.returncode:
+        raise CompilerError(f"The C++ compiler '{command[0]}' failed. {result.stderr[:2000]}".strip())
+    return result.stdout
