@@ -4,6 +4,8 @@ import csv
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -17,7 +19,7 @@ from neuromodel._util.files import check_readable
 
 MAX_BYTES = 1_000_000_000
 HEADER_WITHIN = 50
-SEPARATORS = (",", ";", "\t", "|", " ")
+SEPARATORS = (",", ";", "\t", "|")
 MISSING = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-")
 SUMMARY = r"((grand |sub)?totals?( .*)?|sum|mean|average|count|min|max|median|sd|std):?"
 """How a row of totals is labelled."""
@@ -73,11 +75,12 @@ class Header:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             text = file.read(1_000_000)
         lines = [line[:100_000].strip("#%") for line in text.split("\n", HEADER_WITHIN + 3)]
-        for number in range(min(len(lines), HEADER_WITHIN)):
-            for separator in SEPARATORS:
-                cells = _cells(lines[number], separator)
-                if all(any(_named(cells, name) for name in names) for names in wanted):
-                    return cls(path, number, separator, [_cells(r, separator) for r in lines[number:][:3]])
+        numbers = range(min(len(lines), HEADER_WITHIN))
+        # Spaces come last, and from the bottom, since the words of a title could pass for headings.
+        for number, separator in [*product(numbers, SEPARATORS), *product(numbers[::-1], " ")]:
+            cells = _cells(lines[number], separator)
+            if all(any(_named(cells, name) for name in names) for names in wanted):
+                return cls(path, number, separator, [_cells(line, separator) for line in lines[number:][:3]])
         remedy = "Add one, or name its own columns in a description."
         if lines[0].lower().startswith("scorer"):
             remedy = 'For DeepLabCut tracking, set format = "deeplabcut" in a description.'
@@ -183,6 +186,7 @@ def _plain(name: str) -> str:
     return re.sub(r"[\s_]+", " ", name.lower()).strip()
 
 
+@lru_cache(4096)
 def _heading(cell: str) -> tuple[str, str]:
     """A heading's name and the unit that it states, if any, as in ``x (cm)``, ``x_cm`` or ``time in ms``."""
     cell = _plain(cell)

@@ -95,7 +95,7 @@ class Lfp:
     """The local field potential, evenly sampled, on the spikes' clock and in the file's own unit."""
 
     samples: NDArray[np.float32]
-    """Shape (n, channels). Outside ``observed`` they are zero, and mean nothing."""
+    """Shape (n, channels). Outside ``observed`` they are finite, but mean nothing."""
     rate: float
     """Samples a second."""
     start: float = 0.0

@@ -235,6 +235,12 @@ class Description(Context):
     spikes: SpikeSource
     position: PositionSource
     lfp: LfpSource | None = None
+    """By default, the one in the spikes' NWB file. With false there is none."""
+
+    @field_validator("lfp", mode="before")
+    @classmethod
+    def _none(cls, value: object) -> object:
+        return None if value is False else value
 
 
 class InMemory(Context, Units):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from neuromodel import NeuromodelError, find_replay, read_recording
+from neuromodel._util.spans import within
 from neuromodel.compare.co_replay import co_replay
-from neuromodel.measures.rate_maps import within
 from neuromodel.measures.replay.planted import found_among
 
 
@@ -55,3 +55,15 @@ def test_a_moved_goal_becomes_the_recordings_move(simulate):
     )
     np.testing.assert_allclose([recording.move.old, recording.move.new], [[0.3, 0.3], [0.7, 0.6]])
     assert recording.move.time == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_run_has_epochs_and_any_lfp_and_may_be_a_session(shortcut_run, tmp_path):
+    with h5py.File(shutil.copy(shortcut_run.path, tmp_path / "run.h5"), "r+") as file:
+        file.pop("lfp", None)
+        file.create_dataset("lfp/hippocampus", data=np.arange(2000.0)).attrs.update(rate=1000.0, start=1.0)
+    (tmp_path / "study.toml").write_text('[[sessions]]\nsource = "run.h5"\nanimal = "model"\n')
+    recording = read_recording(tmp_path / "study.toml")
+    assert (recording.animal, recording.files[1].name) == ("model", "run.h5")
+    assert recording.lfp.between(2, 2.5).samples[[0, -1], 0].tolist() == [1000, 1499]
+    assert {"explore", "rest", "probe"} <= set(recording.epochs)
+    assert within(shortcut_run.epochs("replay").mean(axis=1), recording.epochs["rest"]).all()

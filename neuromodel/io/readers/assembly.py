@@ -6,8 +6,8 @@ import numpy as np
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.errors import NeuromodelError
-from neuromodel._util.spans import difference, intersection, total, union, within
-from neuromodel.io.readers.epochs import Protocol, in_order, observed_events
+from neuromodel._util.spans import difference, intersection, total, within
+from neuromodel.io.readers.epochs import protocol_of
 from neuromodel.io.readers.gaps import without_gaps
 from neuromodel.io.readers.raw import RawPosition, RawSpikes, check_count
 from neuromodel.io.readers.units import as_described, clean_spikes
@@ -30,13 +30,12 @@ def assemble(
     known: Units,
     position: RawPosition,
     scale: Scale | None,
-    protocol: Protocol,
     context: Context,
     lfp: Lfp | None,
 ) -> Recording:
     if context.analysis.room is not None:
         raise NeuromodelError("'analysis.room' would have no effect: only a run has rooms. Remove it.")
-    notes = [*raw.notes, *position.notes, *protocol.notes]
+    notes = [*raw.notes, *position.notes]
     if stated := known.observed:
         raw = replace(raw, observed=intersection(raw.observed, stated))
     spikes = clean_spikes(as_described(raw, known), notes)
@@ -52,40 +51,34 @@ def assemble(
     if not stated:
         spikes = without_gaps(spikes, tracking, notes)
     observed, tracked, world = spikes.observed, tracked_in(tracking), context.world
-    task = intersection(intersection(tracked, observed), protocol.task)
-    if not len(task):
+    protocol = protocol_of(context.epochs, observed, tracked, notes)
+    if not len(protocol.task):
         raise NeuromodelError(
             f"No tracking falls in 'epochs.task' while spikes are recorded. Tracking runs from "
             f"{tracking.times[0]:g} to {tracking.times[-1]:g} s; give the epochs in seconds on that clock."
         )
-    _check_on_clock(protocol, observed, notes)
     if outside := int((~within(spikes.times, tracked)).sum()):
         notes.append(f"Spikes with no position, left out of rate maps: {outside:,}.")
     if lfp is not None:
         _check_lfp(lfp, observed, notes)
-    linear, arena = position.positions.shape[1] == 1, _arena(tracking, task, context)
-    events = None if protocol.events is None else observed_events(protocol.events, observed, notes)
-    session = union(np.vstack([observed, tracking.times[[0, -1]]])).ravel()[[0, -1]]
-    named = {
-        k: intersection(own, session) if np.isinf(own).any() else own for k, own in protocol.named.items()
-    }
+    linear, arena = position.positions.shape[1] == 1, _arena(tracking, protocol.task, context)
     return Recording(
         context.name,
         spikes,
         tracking,
         tracked,
-        task,
+        protocol.task,
         arena,
-        rest=intersection(protocol.rest, observed),
+        rest=protocol.rest,
         goals=np.reshape(world.goals, (-1, 2)),
         tracks={name: np.array(points) for name, points in world.tracks.items()},
-        events=events,
+        events=protocol.events,
         move=world.move,
         doors=world.doors,
         analysis=context.analysis,
         credit=context.credit,
         notes=tuple(dict.fromkeys(notes)),
-        epochs=in_order(named),
+        epochs=protocol.named,
         baseline=protocol.baseline,
         states=protocol.states,
         lfp=lfp,
@@ -145,18 +138,6 @@ def _check_clocks(spikes: Floats, frames: Floats, notes: list[str]) -> None:
         )
     if shared < 0.9 * lengths[1]:
         notes.append(f"{spans}. Check that they share a clock.")
-
-
-def _check_on_clock(protocol: Protocol, observed: Floats, notes: list[str]) -> None:
-    states = np.vstack([np.zeros((0, 2)), *protocol.states.values()])
-    for key, spans in {"states": states, "rest": protocol.rest}.items():
-        if len(spans) and not len(intersection(spans, observed)):
-            raise NeuromodelError(
-                f"No spikes were recorded in 'epochs.{key}'. They run from {observed[0, 0]:g} to "
-                f"{observed[-1, 1]:g} s; give the epochs in seconds on that clock."
-            )
-    if empty := [name for name, spans in protocol.named.items() if not len(intersection(spans, observed))]:
-        notes.append(f"No spikes were recorded in these epochs: {', '.join(empty)}.")
 
 
 def _check_lfp(lfp: Lfp, observed: Floats, notes: list[str]) -> None:

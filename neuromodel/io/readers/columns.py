@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from neuromodel._util.arrays import Bools, Floats
 from neuromodel._util.errors import NeuromodelError, suggest
@@ -135,12 +134,14 @@ def _axes(header: Header, x: str, source: PositionSource) -> list[str]:
 
 
 def _one_animal(table: Table, column: str, times: Floats, source: PositionSource) -> Bools:
-    """The rows of the chosen animal. Tracks that never overlap in time are pieces of one animal's."""
+    """The rows of the chosen animal. Tracks that take turns for long stretches are pieces of one animal's."""
     values, codes = np.unique(table.text(column), return_inverse=True)
     names = as_labels(values).tolist()
     if (chosen := source.individual) is None:
-        spans = pd.Series(times).groupby(codes).agg(["min", "max"]).sort_values("min").to_numpy()
-        if not (spans[1:, 0] < spans[:-1, 1]).any():
+        order = np.argsort(times, kind="stable")
+        switches = np.diff(codes[order]) != 0
+        together = (switches & (np.diff(times[order]) == 0)).any() or switches.sum() > 0.2 * len(times)
+        if not together or len(names) > len(times) / 10:
             return np.ones(len(times), bool)
     if chosen not in names:
         raise NeuromodelError(

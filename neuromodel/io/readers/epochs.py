@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel._util.spans import always, difference, intersection, never, total, union, within
 from neuromodel._util.tables import Header, Table
+from neuromodel.io.readers.description import every_key_used
 from neuromodel.io.readers.matlab import read_mat
 from neuromodel.io.readers.raw import reading
 from neuromodel.settings.description import Epochs
@@ -40,6 +40,8 @@ RESTFUL = (
 )
 """Matches the name of an epoch that is taken for rest, unless the description says otherwise."""
 MOST_EPOCHS = 50
+LEAST_TASK = 10.0
+"""Seconds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,8 @@ class Labelled:
     labels: Sequence[str] = ()
 
     def grouped(self) -> dict[str, Floats]:
-        return {name: union(self.spans[np.array(self.labels) == name]) for name in dict.fromkeys(self.labels)}
+        sound, labels = self.spans[:, 0] < self.spans[:, 1], np.array(self.labels, str)
+        return in_order({name: self.spans[sound & (labels == name)] for name in dict.fromkeys(self.labels)})
 
     def apart(self) -> dict[str, Floats]:
         """A label that recurs is numbered, as in "sleep 1" and "sleep 2", unless the rows are many."""
@@ -67,54 +70,54 @@ class Labelled:
 class Protocol:
     """What happened when."""
 
-    named: Mapping[str, Floats] = field(default_factory=dict)
-    task: Floats = field(default_factory=always)
-    rest: Floats = field(default_factory=never)
-    baseline: str | None = None
-    states: Mapping[str, Floats] = field(default_factory=dict)
-    events: Floats | None = None
-    notes: tuple[str, ...] = ()
+    named: Mapping[str, Floats]
+    task: Floats
+    rest: Floats
+    baseline: str | None
+    states: Mapping[str, Floats]
+    events: Floats | None
 
 
-def protocol_of(
-    epochs: Epochs, named: Mapping[str, Any], states: Mapping[str, Any], listed: ArrayLike | None
-) -> Protocol:
-    """The task, rest and baseline, worked out from the named epochs where they are not given.
+def protocol_of(section: Epochs, observed: Floats, tracked: Floats, notes: list[str]) -> Protocol:
+    """With the task, rest, baseline and names worked out from one another where they are not given.
 
-    The ``listed`` events are intervals, or one time each.
+    Any files that the section named have been replaced by their intervals.
     """
-    named, notes = in_order(named), []
-    if len(named) > MOST_EPOCHS:
-        raise NeuromodelError(f"There are {len(named)} named epochs; the limit is {MOST_EPOCHS}.")
-    task, rest = _chosen(epochs.task, named, "task"), _chosen(epochs.rest, named, "rest")
-    if not len(rest):
-        restful = [name for name in named if re.fullmatch(RESTFUL, name, re.I) or name == epochs.baseline]
-        restful = [name for name in restful if not len(intersection(named[name], task))]
-        if restful and (len(task) or len(restful) < len(named)):
-            rest = _chosen(restful, named, "rest")
-            notes.append(f"By their names, these epochs count as rest: {', '.join(restful)}.")
-    if not len(task):
-        task = difference(always(), rest) if named else always()
-    if not named and (len(rest) or epochs.task):
-        named = _around(difference(task, rest) if np.isinf(task).any() else task, rest)
-    states = _states(states)
-    asleep = [states.get(name, never()) for name in ("nrem", "rem")]
-    events = None if listed is None else np.array(listed if np.size(listed) else never(), float)
-    if events is not None and events.ndim == 1:
-        events = _centred(events, epochs.event_duration)
-        notes.append(f"Each event is the {1000 * epochs.event_duration:g} ms around the time given.")
-    baseline = epochs.baseline or _baseline(named, task, rest)
-    if baseline is not None and baseline not in named:
-        raise NeuromodelError(f"'epochs.baseline' names no epoch '{baseline}'. {suggest(baseline, named)}")
-    return Protocol(named, task, union(np.vstack([rest, *asleep])), baseline, states, events, tuple(notes))
+    with every_key_used(section, "epochs", "on events that have a start and a stop") as epochs:
+        named, states, listed = epochs.named, epochs.states, epochs.events
+        if isinstance(named, str) or isinstance(states, str) or isinstance(listed, str):
+            raise NeuromodelError("'epochs' names a file. Here, give the pairs of start and stop.")
+        events = None if listed is None else np.array(listed if np.size(listed) else never(), float)
+        if events is not None and events.ndim == 1:
+            events = _centred(events, epochs.event_duration)
+            notes.append(f"Each event is the {1000 * epochs.event_duration:g} ms around the time given.")
+        ordered, usable = in_order(named), intersection(observed, tracked)
+        task, rest = _task_and_rest(epochs, ordered, usable, notes)
+        baseline = epochs.baseline
+    # Unless the task is given, it is what the rests leave, apart from the moments between two epochs.
+    main = task if section.task else _lasting(difference(observed.ravel()[[0, -1]], rest))
+    if not ordered and (len(rest) or section.task):
+        ordered = _around(main, rest)
+    if baseline is not None and baseline not in ordered:
+        raise NeuromodelError(f"'epochs.baseline' names no epoch '{baseline}'. {suggest(baseline, ordered)}")
+    scored = _states(states)
+    _check_clock({"rest": rest, "states": np.vstack([never(), *scored.values()])}, observed)
+    if empty := [name for name, spans in ordered.items() if not len(intersection(spans, observed))]:
+        notes.append(f"No spikes were recorded in these epochs: {', '.join(empty)}.")
+    still = np.vstack([rest, *(scored.get(name, never()) for name in ("nrem", "rem"))])
+    return Protocol(
+        ordered,
+        intersection(task, usable),
+        intersection(still, observed),
+        baseline or _baseline(ordered, main, rest),
+        scored,
+        None if events is None else _observed_events(events, observed, notes),
+    )
 
 
 def in_order(named: Mapping[str, Any]) -> dict[str, Floats]:
-    spans = {name: union(own) for name, own in named.items()}
-    return {
-        name: spans[name]
-        for name in sorted((n for n in spans if len(spans[n])), key=lambda n: spans[n][0, 0])
-    }
+    spans = [(name, union(own)) for name, own in named.items()]
+    return dict(sorted((item for item in spans if len(item[1])), key=lambda item: item[1][0, 0]))
 
 
 def simulated_epochs(labelled: Labelled) -> dict[str, Floats]:
@@ -125,7 +128,7 @@ def simulated_epochs(labelled: Labelled) -> dict[str, Floats]:
         quiet = quiet if label == "replay" else "sleep" if label == "sleep" else "rest"
         if label in ("rest", "sleep", "replay"):
             labels[row] = "pre" if labelled.spans[row, 0] < moving[:, 0].min(initial=np.inf) else quiet
-    return in_order(Labelled(labelled.spans, labels).grouped())
+    return Labelled(labelled.spans, labels).grouped()
 
 
 def state_name(label: str) -> str:
@@ -165,7 +168,7 @@ def read_events(path: Path) -> Floats:
     return events
 
 
-def observed_events(events: Floats, observed: Floats, notes: list[str]) -> Floats:
+def _observed_events(events: Floats, observed: Floats, notes: list[str]) -> Floats:
     events = np.unique(events, axis=0)
     seen = within(events.mean(axis=1), observed)
     if len(events) and not seen.any():
@@ -217,15 +220,44 @@ def _around(task: Floats, rest: Floats) -> dict[str, Floats]:
     return in_order({"task": task} | {name: intersection(rest, span) for name, span in parts.items()})
 
 
+def _task_and_rest(
+    epochs: Epochs, named: Mapping[str, Floats], usable: Floats, notes: list[str]
+) -> tuple[Floats, Floats]:
+    if len(named) > MOST_EPOCHS:
+        raise NeuromodelError(f"There are {len(named)} named epochs; the limit is {MOST_EPOCHS}.")
+    task, rest = _chosen(epochs.task, named, "task"), _chosen(epochs.rest, named, "rest")
+    if not len(rest):
+        restful = [name for name in named if re.fullmatch(RESTFUL, name, re.I) or name == epochs.baseline]
+        restful = [name for name in restful if not len(intersection(named[name], task))]
+        if restful and total(difference(usable, guess := _chosen(restful, named, "rest"))) >= LEAST_TASK:
+            notes.append(
+                f"These epochs count as rest: {', '.join(restful)}. 'epochs.rest' can say otherwise."
+            )
+            rest = guess
+    if not len(task):
+        task = difference(always(), rest if named else never())
+    return task, rest
+
+
+def _lasting(spans: Floats) -> Floats:
+    return spans[spans[:, 1] - spans[:, 0] >= LEAST_TASK]
+
+
 def _baseline(named: Mapping[str, Floats], task: Floats, rest: Floats) -> str | None:
-    """The last epoch of rest that ends before the first epoch of the task."""
-    before = None
-    for name, spans in named.items():
-        if total(intersection(spans, rest)) >= total(spans) / 2 and np.isfinite(spans).all():
-            before = name
-        elif len(intersection(spans, task)):
-            return before if before and named[before][-1, 1] <= spans[-1, 1] else None
-    return None
+    """The last epoch of rest that is over before the task begins."""
+    others = [spans for spans in named.values() if total(intersection(spans, rest)) < total(spans) / 2]
+    begin = (intersection(task, np.vstack(others)) if others else task).min(initial=np.inf)
+    before = [name for name, spans in named.items() if spans[-1, 1] <= begin + 1 < np.inf]
+    return next((name for name in before[::-1] if len(intersection(named[name], rest))), None)
+
+
+def _check_clock(given: Mapping[str, Floats], observed: Floats) -> None:
+    for key, spans in given.items():
+        if len(spans) and not len(intersection(spans, observed)):
+            raise NeuromodelError(
+                f"No spikes were recorded in 'epochs.{key}'. They run from {observed[0, 0]:g} to "
+                f"{observed[-1, 1]:g} s; give the epochs in seconds on that clock."
+            )
 
 
 def _states(given: Mapping[str, Any]) -> dict[str, Floats]:

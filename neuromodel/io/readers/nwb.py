@@ -12,7 +12,7 @@ import numpy as np
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.errors import NeuromodelError, suggest
-from neuromodel._util.spans import always, difference, intersection, union, within
+from neuromodel._util.spans import always, difference, intersection, union
 from neuromodel._util.tables import UNITS
 from neuromodel.io.readers.epochs import STATES, Labelled, state_name
 from neuromodel.io.readers.raw import (
@@ -54,7 +54,8 @@ def of_type(file: Any, kind: type) -> dict[str, Any]:
         homes = ("acquisition", "processing", "analysis")
         return "/".join([*(home for home in homes if getattr(file, home).get(item.name) is item), item.name])
 
-    return dict(sorted((place(item), item) for item in file.objects.values() if isinstance(item, kind)))
+    found = {place(item): item for item in file.objects.values() if isinstance(item, kind)}
+    return dict(sorted(found.items()))
 
 
 def one_of(found: Mapping[str, Any], name: str | None, key: str, path: Path) -> Any:
@@ -99,7 +100,8 @@ def nwb_spikes(path: Path, source: SpikeSource) -> RawSpikes:
         if "obs_intervals" in table:
             spans = [union(own) for own in table["obs_intervals"][:]]
             # Where the spikes are not in seconds, these may be or not.
-            if within(ticks, every := union(np.vstack(spans))).sum() > within(ticks / rate, every).sum():
+            end, last = np.vstack(spans).max(initial=0), np.nanmax(ticks, initial=0)
+            if abs(end - last) < abs(end * rate - last):
                 spans = [own / rate for own in spans]
             spikes = spikes.described(valid=[own if len(own) else None for own in spans])
         if "electrode_group" in table:

@@ -11,8 +11,7 @@ from neuromodel._util.arrays import Floats
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.spans import always, union
 from neuromodel.io.readers.assembly import assemble
-from neuromodel.io.readers.description import every_key_used, validated
-from neuromodel.io.readers.epochs import protocol_of
+from neuromodel.io.readers.description import validated
 from neuromodel.io.readers.raw import RawPosition, RawSpikes, as_labels, by_name, check_rate, level_pair
 from neuromodel.io.readers.sampling import of_array, sampled, stamped, unbroken
 from neuromodel.io.readers.units import SITES
@@ -98,13 +97,8 @@ def _assembled(
     spikes: RawSpikes, position: RawPosition, scale: Any, lfp: Any, tables: dict[str, Any]
 ) -> Recording:
     given = validated(InMemory, _plain(tables | {"units_per_metre": scale}))
-    with every_key_used(given.epochs, "epochs", "here") as epochs:
-        named, states, events = epochs.named, epochs.states, epochs.events
-        if isinstance(named, str) or isinstance(states, str) or isinstance(events, str):
-            raise NeuromodelError("'epochs' names a file. Here, give the pairs of start and stop.")
-        protocol = protocol_of(epochs, named, states, events)
     signal = None if lfp is None else _lfp(lfp)
-    return assemble(spikes, given, position, given.units_per_metre, protocol, given, signal)
+    return assemble(spikes, given, position, given.units_per_metre, given, signal)
 
 
 def _lfp(given: Any) -> Lfp:

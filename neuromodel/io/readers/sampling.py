@@ -12,7 +12,7 @@ from scipy.signal import resample_poly
 from neuromodel._util.arrays import Floats, Ints
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.limits import check_memory
-from neuromodel._util.spans import always, difference, intersection, never, runs, union
+from neuromodel._util.spans import always, difference, intersection, runs, total, union
 from neuromodel.io.recording import Lfp
 from neuromodel.settings.description import Sampling
 from neuromodel.settings.phases import MAX_DURATION
@@ -24,6 +24,8 @@ PIECE = 2**22
 """Values of the file that are read at a time."""
 REACH = 10
 """Half the length of the decimating filter, in samples of its output."""
+SLACK = 1.5e-3
+"""Seconds by which a time stamp may be early or late without breaking a stretch."""
 FLAT = 0.25
 """Seconds for which no channel changes, after which the signal counts as missing."""
 
@@ -60,9 +62,11 @@ def of_array(load: Callable[[], Any], stretches: Callable[[int], Floats]) -> Sig
         raise NeuromodelError(f"The LFP must be numbers of shape (samples, channels), not of shape {shape}.")
 
     def read(first: int, after: int, channels: list[int]) -> NDArray[Any]:
-        across = len(shape) == 2 and shape[0] < shape[1]
-        piece = load()[:, first:after].T if across else load()[first:after]
-        return np.asarray(piece.reshape(after - first, -1)[:, channels])
+        if len(shape) == 1:
+            return np.asarray(load()[first:after])[:, None]
+        ascending, order = np.unique(channels, return_inverse=True)  # HDF5 takes them only in order.
+        piece = load()[ascending, first:after].T if shape[0] < shape[1] else load()[first:after, ascending]
+        return np.asarray(piece[:, order])
 
     return Signal(read, min(shape) if len(shape) == 2 else 1, stretches(max(shape)))
 
@@ -78,11 +82,10 @@ def stamped(times: Any, samples: Ints | None = None) -> Floats:
     sizes = np.ones(1) if samples is None else np.diff(samples)
     head = np.asarray(times[: 2**16], float)
     steps = np.diff(head) / sizes[: len(head) - 1]
+    usual, firsts = float(np.percentile(steps, 50, method="lower")), [0]
+    slack = max(0.5 * usual, SLACK)
     # A mean, since times may be rounded more coarsely than the signal is sampled.
-    period = float(
-        steps[np.abs(steps - np.median(steps)) <= max(np.median(steps), 1.5e-3 / sizes.max())].mean()
-    )
-    slack, firsts = max(0.5 * period, 1.5e-3), [0]
+    period = float(steps[np.abs(steps - usual) * sizes.max() <= slack].mean())
     for low in range(0, count - 1, PIECE):
         steps = np.diff(np.asarray(times[low : low + PIECE + 1], float))
         late = steps - period * (sizes if samples is None else sizes[low : low + len(steps)])
@@ -114,7 +117,7 @@ def sampled(signal: Signal, source: Sampling, what: str) -> Lfp:
         )
     count = int(np.ceil((stop - start) * rate - 1e-3))
     check_memory(8 * count * len(channels), what, "Choose fewer 'lfp.channels'.")
-    samples, filled, missing = np.zeros((count, len(channels)), np.float32), [], [never().astype(int)]
+    samples, filled, missing = np.zeros((count, len(channels)), np.float32), [], []
     step = max(PIECE // (signal.channels * factor), int(10 * FLAT * rate))
     for first, after, begin, end in signal.stretches:
         low, high = (min(int(np.ceil((time - start) * rate - 0.5)), count) for time in (begin, end))
@@ -127,14 +130,13 @@ def sampled(signal: Signal, source: Sampling, what: str) -> Lfp:
             values, lost = _piece(signal, channels, int(first), int(after), wanted, factor)
             samples[at : at + len(values)] = values
             missing.append(at + runs(lost))
-    good = difference(union(filled), np.vstack(missing))
-    for low, high in difference([0, count], good).astype(int):
-        samples[low:high] = 0
-    valid = intersection(start + good / rate, signal.valid)
-    if not len(valid):
+    gaps = union(np.vstack([difference([0, count], filled), *missing]))
+    if total(gaps) == count:
         raise NeuromodelError(f"{what} is flat or empty throughout, or one channel is. Set 'lfp.channels'.")
-    whole = good.tolist() == [[0, count]]
-    return Lfp(samples, rate, start + source.offset, (signal.valid if whole else valid) + source.offset)
+    for low, high in gaps.astype(int):
+        samples[low:high] = 0
+    gaps = np.select([gaps == 0, gaps == count], [-np.inf, np.inf], start + gaps / rate)
+    return Lfp(samples, rate, start + source.offset, difference(signal.valid, gaps) + source.offset)
 
 
 def side_by_side(parts: Sequence[Lfp]) -> Lfp:

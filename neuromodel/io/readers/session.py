@@ -8,13 +8,12 @@ from glob import glob
 from pathlib import Path
 from typing import Any
 
-from neuromodel._util.arrays import Floats
 from neuromodel._util.errors import NeuromodelError
 from neuromodel.io.readers import columns, lfp, nwb, sorters, trackers, variables
 from neuromodel.io.readers.assembly import assemble
-from neuromodel.io.readers.description import every_key_used
+from neuromodel.io.readers.description import Model, every_key_used
 from neuromodel.io.readers.epochs import (
-    protocol_of,
+    MOST_EPOCHS,
     read_buzcode_states,
     read_events,
     read_labelled,
@@ -54,6 +53,9 @@ SIGNALS: Formats = {
     "npy": (lfp.npy, "npy"),
     "mat": (lfp.mat, "mat"),
 }
+FILES = ("named", "states", "events")
+"""The keys of [epochs] that may name a file."""
+WHERE = "on these files"
 CONVERT = {
     r"\.(xlsx?|ods)$": "is a workbook. Save its sheet as CSV UTF-8.",
     r"\.(h5|hdf5|slp|pickle)$": "is not read. If it is from DeepLabCut or SLEAP, export the tracking as CSV.",
@@ -62,34 +64,36 @@ CONVERT = {
 
 def read_described(description: Description, folder: Path) -> Recording:
     """The description's files are looked for from ``folder``."""
-    where = "on these files"
-    clock = description.position.time
-    if clock and columns.names_a_file(clock):
-        timed = description.position.model_copy(update={"time": str(_located(folder, clock))})
-        description = description.model_copy(update={"position": timed})
-    with (
-        every_key_used(description.spikes, "spikes", where) as units,
-        every_key_used(description.position, "position", where) as tracker,
-        every_key_used(description.epochs, "epochs", where) as epochs,
-    ):
-        spikes, position = _spikes(units, folder), _position(tracker, folder)
-        signal, files = _lfp(description.lfp, folder) if description.lfp else (None, [])
-        given = {key: getattr(epochs, key) for key in ("named", "states", "events")}
-        tables = {key: _located(folder, name) for key, name in given.items() if isinstance(name, str)}
-        files += [*spikes.files, *position.files, *tables.values()]
-        given |= {key: _read_intervals(key, path) for key, path in tables.items()}
-        notes: list[str] = []
-        if _reader(spikes.files[0], units.format, SPIKES, "spikes") is nwb.nwb_spikes:
+    if (clock := description.position.time) and columns.names_a_file(clock):
+        description = _with(
+            description, position=_with(description.position, time=str(_located(folder, clock)))
+        )
+    tables = {
+        key: _located(folder, name)
+        for key in FILES
+        if isinstance(name := getattr(description.epochs, key), str)
+    }
+    epochs = _with(description.epochs, **{key: _read_intervals(key, path) for key, path in tables.items()})
+    description = _with(description, epochs=epochs)
+    with every_key_used(description.position, "position", WHERE) as tracker:
+        position, scale = _position(tracker, folder), tracker.units_per_metre
+    signal, files = _lfp(description.lfp, folder) if description.lfp else (None, [])
+    with every_key_used(description.spikes, "spikes", WHERE) as source:
+        spikes = _spikes(source, folder)
+        if _reader(spikes.files[0], source.format, SPIKES, "spikes") is nwb.nwb_spikes:
+            notes = list(spikes.notes)
             with nwb.opened(spikes.files[0]) as file:
-                own = _nwb_intervals(file, units.offset)
-                given |= {key: spans for key, spans in own.items() if not given[key]}
-                signal = signal or _nwb_lfp(file, units.offset, notes)
-                animal = description.animal or (file.subject and file.subject.subject_id) or ""
-            description = description.model_copy(update={"animal": animal})
-        protocol = protocol_of(epochs, given["named"], given["states"], given["events"])
-        spikes = replace(spikes, notes=(*spikes.notes, *notes))
-        recording = assemble(spikes, units, position, tracker.units_per_metre, protocol, description, signal)
+                description = _completed(description, file, notes)
+                if "lfp" not in description.model_fields_set:
+                    signal = _own_lfp(file, source.offset, notes)
+            spikes = replace(spikes, notes=tuple(notes))
+        recording = assemble(spikes, source, position, scale, description, signal)
+    files += [*spikes.files, *position.files, *tables.values()]
     return replace(recording, files=tuple(dict.fromkeys(f.absolute() for f in files if f.is_file())))
+
+
+def _with(section: Model, **changes: Any) -> Model:
+    return section.model_copy(update=changes)
 
 
 def _spikes(source: SpikeSource, folder: Path) -> RawSpikes:
@@ -112,7 +116,7 @@ def _position(source: PositionSource, folder: Path) -> RawPosition:
 
 def _lfp(section: LfpSource, folder: Path) -> tuple[Lfp, list[Path]]:
     parts, files = [], []
-    with every_key_used(section, "lfp", "on these files") as source:
+    with every_key_used(section, "lfp", WHERE) as source:
         for path in _matching(source.file, folder, "lfp"):
             with _reader(path, source.format, SIGNALS, "lfp")(path, source) as signal:
                 parts.append(sampled(signal, source, str(path)))
@@ -120,7 +124,7 @@ def _lfp(section: LfpSource, folder: Path) -> tuple[Lfp, list[Path]]:
     return side_by_side(parts), files
 
 
-def _nwb_lfp(file: Any, offset: float, notes: list[str]) -> Lfp | None:
+def _own_lfp(file: Any, offset: float, notes: list[str]) -> Lfp | None:
     """The LFP that lies beside the spikes, if there is no doubt which it is."""
     found = lfp.lfp_series(file)
     if len(found) > 1:
@@ -129,18 +133,32 @@ def _nwb_lfp(file: Any, offset: float, notes: list[str]) -> Lfp | None:
         return None
     try:
         [(place, series)] = found.items()
-        return sampled(lfp.series_signal(file, series), Sampling(offset=offset), f"'{place}'")
+        signal = sampled(lfp.series_signal(file, series), Sampling(offset=offset), f"'{place}'")
     except NeuromodelError as error:
         notes.append(f"No LFP was read. {error}")
         return None
+    notes.append(
+        f"The LFP is '{place}'. If that is not from the hippocampus, set 'lfp' to another or to false."
+    )
+    return signal
 
 
-def _nwb_intervals(file: Any, offset: float) -> dict[str, dict[str, Floats]]:
-    """The epochs and sleep states that lie beside the spikes."""
-    epochs = nwb.nwb_epochs(file)
-    named = simulated_epochs(epochs) if nwb.is_simulated(file) else epochs.apart()
-    both = {"named": named, "states": nwb.nwb_states(file).grouped()}
-    return {key: {name: spans + offset for name, spans in own.items()} for key, own in both.items()}
+def _completed(description: Description, file: Any, notes: list[str]) -> Description:
+    """With the animal, epochs and sleep states of the spikes' NWB file, where the description has none."""
+    listed = nwb.nwb_epochs(file)
+    named = simulated_epochs(listed) if nwb.is_simulated(file) else listed.apart()
+    if len(named) > MOST_EPOCHS:
+        notes.append(
+            f"The file's {len(named):,} epochs are too many to compare. Name some in 'epochs.named'."
+        )
+        named = {}
+    own = {
+        key: {name: spans + description.spikes.offset for name, spans in found.items()}
+        for key, found in {"named": named, "states": nwb.nwb_states(file).grouped()}.items()
+        if key not in description.epochs.model_fields_set
+    }
+    animal = description.animal or (file.subject and file.subject.subject_id) or ""
+    return _with(description, animal=animal, epochs=_with(description.epochs, **own))
 
 
 def _read_intervals(key: str, path: Path) -> Any:

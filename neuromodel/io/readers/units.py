@@ -1,6 +1,7 @@
 """Which units there are, what they are called, and which of them are kept."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.errors import NeuromodelError, suggest
-from neuromodel._util.spans import intersection, union
+from neuromodel._util.spans import always, intersection, union
 from neuromodel.io.readers.raw import RawSpikes, as_labels, check_count
 from neuromodel.io.recording import Population, Spikes
 from neuromodel.settings.description import SpikeSource, Units
@@ -71,7 +72,9 @@ def verdict_column(columns: Mapping[str, ArrayLike], source: SpikeSource) -> str
     """Of columns with a value for each unit, the one that holds a sorter's or a curator's verdicts."""
     if named := source.quality:
         if named not in columns:
-            raise NeuromodelError(f"'spikes.quality' names no column '{named}'. {suggest(named, columns)}")
+            raise NeuromodelError(
+                f"'spikes.quality' names no column '{named}'. {suggest(named, columns) if columns else ''}"
+            )
         return named
     usual = [name for wanted in QUALITY for name in columns if name.lower() == wanted]
     known = [*VERDICTS, *NOISE, *(group.lower() for group in source.groups or ())]
@@ -107,28 +110,26 @@ def kept(spikes: RawSpikes, verdicts: ArrayLike, source: SpikeSource, where: str
 def joined(parts: Mapping[Path, RawSpikes]) -> RawSpikes:
     """The units of several files. Where two files use one label, each label begins with its file's name."""
     root = os.path.commonpath([path.absolute().parent for path in parts])
-    names = [path.absolute().relative_to(root) for path in parts]
-    pairs = list(zip(names, parts.values(), strict=True))
-    labels = [unit.label or name.stem for name, part in pairs for unit in part.units]
-    units, clash = [], len(set(labels)) < len(labels)
-    for (name, part), path in zip(pairs, parts, strict=True):
-        own = (name if path.is_dir() else name.with_suffix("")).as_posix()
-        for unit in part.units:
-            label = ".".join(filter(None, [own, unit.label])) if clash else unit.label or name.stem
-            group = unit.group
-            if len(parts) > 1 and path.is_dir():
-                group = ".".join(filter(None, [own, group]))
-            valid = unit.valid if np.isinf(part.observed).all() or len(parts) == 1 else part.observed
-            valid = valid if unit.valid is None or valid is None else intersection(valid, unit.valid)
-            units.append(replace(unit, label=label, group=group, valid=valid))
-    spans = np.array(
-        [[p.times.min(), p.times.max()] for p in parts.values() if len(p.units) > 1 and p.times.size]
-    )
-    if clash and len(spans) > 1 and len(union(spans)) == len(spans):
+    spans = defaultdict(list)
+    for path, part in parts.items():
+        for label in {unit.label or path.stem for unit in part.units}:
+            spans[label].append([part.times.min(initial=np.inf), part.times.max(initial=-np.inf)])
+    shared = [np.array(own) for own in spans.values() if len(own) > 1]
+    if shared and all(own[:, 0].max() > own[:, 1].min() for own in shared):
         raise NeuromodelError(
             "The spike files follow one another in time and use the same labels. For the same cells, "
             "join the files into one. Otherwise describe them as separate [[sessions]]."
         )
+    units = []
+    for path, part in parts.items():
+        name = (path if path.is_dir() else path.with_suffix("")).absolute().relative_to(root).as_posix()
+        probe = name if path.is_dir() and len(parts) > 1 else ""
+        for unit in part.units:
+            label = _dotted(name, unit.label) if shared else unit.label or path.stem
+            valid = unit.valid
+            if len(parts) > 1 and np.isfinite(part.observed).any():
+                valid = intersection(part.observed, always() if valid is None else valid)
+            units.append(replace(unit, label=label, group=_dotted(probe, unit.group), valid=valid))
     starts = np.cumsum([0, *(len(part.units) for part in parts.values())])
     return RawSpikes(
         units,
@@ -204,6 +205,10 @@ def clean_spikes(raw: RawSpikes, notes: list[str]) -> Spikes:
     own = {cell: spans for cell, spans in own.items() if not np.array_equal(spans, observed)}
     population = Population("units", "recorded", len(units), cells)
     return Spikes(population, times[new], (np.cumsum(fired) - 1)[rows[new]], observed, own)
+
+
+def _dotted(*parts: str) -> str:
+    return ".".join(filter(None, parts))
 
 
 def _held(raw: RawSpikes) -> NDArray[np.bool_]:

@@ -15,7 +15,7 @@ from neuromodel._util.spans import always, union
 from neuromodel._util.tables import read_arrays
 from neuromodel.io.readers.columns import frame_times, names_a_file
 from neuromodel.io.readers.matlab import read_mat
-from neuromodel.io.readers.raw import RawPosition, RawSpikes, as_labels, by_name, on_floor, reading
+from neuromodel.io.readers.raw import RawPosition, RawSpikes, on_floor, reading
 from neuromodel.io.readers.units import SITES, numbered
 from neuromodel.settings.description import PositionSource, SpikeSource
 
@@ -105,9 +105,9 @@ def array_position(path: Path, source: PositionSource, matlab: bool) -> RawPosit
                         f"{path}: the first column of '{matrix}' is not time. Name each column in "
                         f"'position.time', 'x' and 'y', as in '{matrix}(:, 3)'."
                     )
-            if "columns" in variables.names and "type" in variables.names:
-                values = by_name(values, as_labels(variables["columns"]).tolist())
             positions, notes = on_floor(values, source, f"{path}: '{matrix}'", skipped=int(clock == matrix))
+            if {"type", "columns"} <= set(variables.names) and not source.columns:
+                notes += ("pynapple pickles the names of columns, so x and y were taken by their order.",)
         else:
             axes = [source.x or "x"] if source.linear else [source.x or "x", source.y or "y"]
             positions = np.column_stack([variables.vector(axis) for axis in axes])

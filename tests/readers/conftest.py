@@ -1,0 +1,9 @@
+import pytest
+
+from .lab import tables
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tables()
