@@ -153,7 +153,8 @@ class Memory(Section):
     trace_step: float = Field(0.7, gt=0, le=1)
     """Share of the way to 1 that a spike moves the trace."""
     prior_spikes: float = Field(3.0, ge=1, le=100)
-    """A cell's n-th encoding spike moves its weights by 1 / (n + prior_spikes) of the way to the trace."""
+    """A cell's n-th encoding spike moves its weights by 1 / (n - 1 + prior_spikes) of the way to the
+    trace."""
     rule: str = Field("w += (presynaptic_trace - w) / (encoded_post + prior_spikes)", json_schema_extra=FIXED)
     """Brian2 code that runs at each postsynaptic spike during encoding."""
     cue: float = Field(0.39, ge=0, le=5)
