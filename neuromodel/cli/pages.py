@@ -15,7 +15,7 @@ FigureFormat = Annotated[
 
 
 def report(
-    file: Annotated[Path, typer.Argument(help="A run, or the events file that 'replay' wrote.")],
+    files: Annotated[list[Path], typer.Argument(help="A run, or the events files that 'replay' wrote.")],
     output: Page,
     maps: Annotated[Path | None, typer.Option(help="A longer run to take the rate maps from.")] = None,
     figures: Figures = None,
@@ -26,5 +26,5 @@ def report(
     from neuromodel.report.page import write_report
 
     print(
-        write_report(file, output, maps=maps, figures=figures, figure_format=figure_format, overwrite=force)
+        write_report(files, output, maps=maps, figures=figures, figure_format=figure_format, overwrite=force)
     )

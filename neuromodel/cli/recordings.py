@@ -1,12 +1,16 @@
 """The commands that analyse recordings. Each imports what it needs, so that the others start at once."""
 
 import json
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.cli.options import Force, Json
+from neuromodel.cli.pages import FigureFormat, Figures, Page
 
 if TYPE_CHECKING:
     from neuromodel.io.recording import Recording
@@ -27,10 +31,34 @@ Folder = Annotated[
 Circuit = Annotated[bool, typer.Option(help="Run the spiking circuit on the animal's path.")]
 
 
+def inspect(
+    recording: Source,
+    output: Page,
+    changes: Changes = None,
+    figures: Figures = None,
+    figure_format: FigureFormat = None,
+    as_json: Json = False,
+    force: Force = False,
+) -> None:
+    """Show what was read from a recording, and check its clock, before any shuffle."""
+    from neuromodel._util.files import check_free
+    from neuromodel.report.inspection import as_text, inspect_recording
+
+    check_free(output, force, [recording])
+    found = inspect_recording(
+        _read(recording, changes), output, figures=figures, figure_format=figure_format, overwrite=force
+    )
+    whole = found[0] if len(found) == 1 else {"fit": all(own["fit"] for own in found), "sessions": found}
+    print(json.dumps(whole) if as_json else "\n\n".join([*map(as_text, found), _open(output)]))
+
+
 def replay(
     recording: Source,
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="The HDF5 file to write, with a CSV beside it.")
+        Path,
+        typer.Option(
+            "--output", "-o", help="The HDF5 file to write, with a CSV beside it. Sessions are numbered."
+        ),
     ],
     changes: Changes = None,
     as_json: Json = False,
@@ -38,16 +66,39 @@ def replay(
 ) -> None:
     """Find replay in a recording, with a measured false-positive rate."""
     from neuromodel._util.progress import progress_bars
+    from neuromodel.measures.replay.animals import across_animals
     from neuromodel.measures.replay.detection import find_replay
     from neuromodel.measures.replay.output import as_text, check_outputs, save_events, summary
 
-    _keep_apart(recording, output, output.with_suffix(".csv"))
-    check_outputs(output, force)
-    loaded = _read(recording, changes)
-    with progress_bars() as progress:
-        found = find_replay(loaded, progress)
-    save_events(found, output, force)
-    print(json.dumps(summary(found)) if as_json else as_text(found))
+    check_outputs(output, True, [recording])
+    sessions = _read(recording, changes)
+    if several := len(sessions) > 1:
+        digits = len(str(len(sessions)))
+        files = [output.with_stem(f"{output.stem}-{n + 1:0{digits}}") for n in range(len(sessions))]
+    else:
+        sessions, files = list(sessions), [output]
+    # All are read first, so that a fault in the last shows at once and no result replaces a later one's
+    # input. Several are then read again one by one, since they might not fit in memory together.
+    inputs = [file for session in sessions for file in session.files]
+    for file in files:
+        check_outputs(file, force, inputs)
+    summaries, texts = [], []
+    for session, file in zip(sessions, files, strict=True):
+        heading = f"{session.animal}, {session.name}: " * several
+        try:
+            with progress_bars() as progress:
+                found = find_replay(session, progress)
+        except NeuromodelError as error:
+            raise NeuromodelError(f"{heading}{error}") from None
+        save_events(found, file, force)
+        summaries.append(summary(found))
+        texts.append(heading + as_text(found))
+    whole, text = summaries[0], texts[0]
+    if several:
+        animals = across_animals(summaries)
+        whole, text = animals.summary() | {"results": summaries}, "\n\n".join([*texts, str(animals)])
+    report = shlex.join(["neuromodel", "report", *map(str, files), "-o", str(output.with_suffix(".html"))])
+    print(json.dumps(whole) if as_json else f"{text}\nTo browse the events: {report}")
 
 
 def compare(
@@ -55,18 +106,18 @@ def compare(
     output: Folder,
     changes: Changes = None,
     circuit: Circuit = True,
+    figures: Figures = None,
+    figure_format: FigureFormat = None,
     as_json: Json = False,
     force: Force = False,
 ) -> None:
     """Set a recording's replay beside what the theory predicts, in one report."""
     from neuromodel.compare import comparison
 
-    _keep_apart(recording, *(output / name for name in comparison.FILES))
     comparison.check_folder(output, force)
-    result = comparison.compare(_read(recording, changes), output, circuit=circuit, overwrite=force)
-    print(
-        json.dumps(result.summary()) if as_json else f"{result}\nOpen {output / 'report.html'} in a browser."
-    )
+    session = _read(recording, changes)[0]
+    result = comparison.compare(session, output, circuit=circuit, overwrite=force)
+    print(json.dumps(result.summary()) if as_json else f"{result}\n{_open(output / 'report.html')}")
 
 
 def tmaze(
@@ -74,6 +125,8 @@ def tmaze(
     mirror: Annotated[str | None, typer.Option(help="Another address that serves the same files.")] = None,
     changes: Changes = None,
     circuit: Circuit = True,
+    figures: Figures = None,
+    figure_format: FigureFormat = None,
     as_json: Json = False,
     force: Force = False,
 ) -> None:
@@ -81,25 +134,22 @@ def tmaze(
     from neuromodel._util.progress import progress_bars
     from neuromodel.compare.comparison import check_folder
     from neuromodel.compare.download import ADDRESS, fetch_tmaze
+    from neuromodel.report.gallery import check_figures
 
     check_folder(output, force)
+    check_figures(figures, figure_format)
     with progress_bars() as progress:
         description = fetch_tmaze(mirror or ADDRESS, progress)
-    compare(description, output, changes, circuit, as_json, force)
+    compare(description, output, changes, circuit, figures, figure_format, as_json, force)
 
 
-def _keep_apart(source: Path, *outputs: Path) -> None:
-    """Not even --force replaces what is being analysed."""
-    from neuromodel._util.errors import NeuromodelError
-
-    inputs = [source, source / "spikes.csv", source / "position.csv"]
-    for path in {path.resolve() for path in inputs} & {path.resolve() for path in outputs}:
-        raise NeuromodelError(f"{path} is the recording itself. Write the results elsewhere.")
-
-
-def _read(source: Path, changes: list[str] | None) -> "Recording":
-    from neuromodel.io.readers import read_recording
+def _read(source: Path, changes: list[str] | None) -> "Sequence[Recording]":
+    from neuromodel.io.readers import read_sessions
     from neuromodel.settings.loading import parse_assignment
 
     pairs = map(parse_assignment, changes or [])
-    return read_recording(source, {key.removeprefix("analysis."): value for key, value in pairs})
+    return read_sessions(source, {key.removeprefix("analysis."): value for key, value in pairs})
+
+
+def _open(page: Path) -> str:
+    return f"Open {page} in a browser."

@@ -1,5 +1,6 @@
 """Figures of runs and recordings. Each function draws with one call, and returns Matplotlib axes."""
 
+from neuromodel.plots.events import event
 from neuromodel.plots.figures import save
 from neuromodel.plots.imagined import replay
 from neuromodel.plots.maps import rate_maps
@@ -7,4 +8,4 @@ from neuromodel.plots.spikes import raster
 from neuromodel.plots.trials import probes, recall
 from neuromodel.plots.walks import paths
 
-__all__ = ["paths", "probes", "raster", "rate_maps", "recall", "replay", "save"]
+__all__ = ["event", "paths", "probes", "raster", "rate_maps", "recall", "replay", "save"]

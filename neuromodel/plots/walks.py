@@ -20,7 +20,7 @@ def paths(source: Run | Recording, *, ax: Target = None) -> Drawn:
     """Draw where the animal went, in black.
 
     A run's imagined paths are in colour, with a panel for each room or for each object that was replayed.
-    A recording's path is grey outside its task, and its track is blue.
+    A recording's path is grey outside its task or its arena, and its track is blue.
 
     Parameters
     ----------
@@ -45,13 +45,23 @@ def tracked_samples(recording: Recording) -> tuple[Floats, Floats]:
 def _tracked(recording: Recording, axes: Axes) -> None:
     draw_arena(axes, recording.arena, recording.goals, "Tracked path")
     times, points = tracked_samples(recording)
-    axes.plot(*points.T, color=WALKED, linewidth=0.4)
-    axes.plot(*np.where(within(times, recording.task)[:, None], points, np.nan).T, color=INK, linewidth=0.4)
+    axes.plot(*points.T, color=WALKED, linewidth=0.4, alpha=0.6)
+    mapped = within(times, recording.task) & recording.arena.contains(points)
+    axes.plot(*np.where(mapped[:, None], points, np.nan).T, color=INK, linewidth=0.4)
     for line in [*recording.tracks.values(), *(recording.graph.segments if recording.graph else ())]:
         axes.plot(*line.T, color=GRID, linewidth=2, alpha=0.8)
     for name, (x, y) in recording.graph.nodes.items() if recording.graph else ():
         box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
-        axes.text(x, y, literal(name), color=GRID, fontsize="x-small", ha="center", va="center", bbox=box)
+        axes.annotate(
+            literal(name),
+            (x, y),
+            (0, 5),
+            textcoords="offset points",
+            color=GRID,
+            fontsize="x-small",
+            ha="center",
+            bbox=box,
+        )
     axes.autoscale()  # What lies outside the arena is the likeliest to be wrong.
 
 

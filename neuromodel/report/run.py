@@ -53,8 +53,6 @@ def run_page(run: Run, mapped: Run, gallery: Gallery) -> str:
     return render(
         "report/run.html",
         run=run,
-        health=getattr(run, "health", None),
-        notes=getattr(run, "notes", []),
         controls={name: value for name, value in run.settings["controls"].items() if value != defaults[name]},
         explored=total(run.epochs("explore")),
         behaviour=_behaviour(run, panels, gallery),
