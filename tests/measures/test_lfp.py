@@ -8,7 +8,7 @@ import pytest
 from pydantic import ValidationError
 
 from neuromodel._util.errors import NeuromodelError
-from neuromodel._util.spans import always, never, total, within
+from neuromodel._util.spans import always, difference, never, total, within
 from neuromodel.measures.lfp.filters import band_pass, blockwise
 from neuromodel.measures.lfp.gate import theta_gate
 from neuromodel.measures.lfp.locking import theta_locking
@@ -134,6 +134,16 @@ def test_an_lfp_without_theta_gives_way_to_the_spikes(session, rng):
     gate = theta_gate(replace(session, lfp=pink_noise(100, rng)), np.array([[0, 100.0]]), never())
     assert gate.source == "spikes"
     assert "no theta peak" in gate.note
+
+
+def test_the_rhythm_of_running_does_not_spill_into_short_pauses(rng):
+    recording = theta_session(rng, sweep=0, cells=300, seconds=100)
+    pauses, times = np.arange(5.0, 95, 5)[:, None] + [0, 1.5], recording.spikes.times.copy()
+    running, paused = difference([0, 100], pauses), within(times, pauses)
+    assert within(pauses.mean(axis=1), theta_gate(replace(recording, lfp=None), running, pauses).spans).all()
+    times[paused] = times[paused] // 5 * 5 + rng.uniform(0, 1.5, paused.sum())
+    quiet = replace(recording, lfp=None, spikes=as_spikes(times, recording.spikes.cells, 300))
+    assert within(pauses.mean(axis=1), theta_gate(quiet, running, pauses).spans).mean() < 0.2
 
 
 def test_a_gap_in_the_lfp_has_no_state(session, rng):

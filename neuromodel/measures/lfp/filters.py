@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from scipy.fft import next_fast_len
 
 from neuromodel._util.arrays import Floats
+from neuromodel._util.spans import union
 from neuromodel.io.recording import Lfp
 
 BLOCK, MARGIN = 2**16, 2.0
@@ -17,9 +18,20 @@ LEAST_STRETCH = 0.5
 """Seconds of unbroken signal, below which it is not used."""
 
 
+def lasting(spans: Floats, least: float) -> Floats:
+    """The intervals of at least so many seconds."""
+    return spans[np.diff(spans)[:, 0] >= least]
+
+
+def bridged(spans: Floats, gap: float) -> Floats:
+    """The intervals, joined across gaps of under so many seconds."""
+    margin = np.array([-gap, gap]) / 2
+    return union(spans + margin) - margin
+
+
 def stretches(signal: Lfp) -> Floats:
     """The observed intervals that are long enough to filter."""
-    return signal.observed[np.diff(signal.observed)[:, 0] >= LEAST_STRETCH]
+    return lasting(signal.observed, LEAST_STRETCH)
 
 
 def blockwise(

@@ -1,14 +1,14 @@
 """When the brain is in theta. A sequence then is a theta sweep, and no replay."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from neuromodel._util.arrays import Bools, Floats
-from neuromodel._util.spans import difference, intersection, never, runs, total, union, within
+from neuromodel._util.spans import difference, intersection, never, runs, total, within
 from neuromodel.io.recording import Lfp, Recording
-from neuromodel.measures.lfp.filters import analytic, stretches
+from neuromodel.measures.lfp.filters import analytic, bridged, lasting, stretches
 from neuromodel.measures.lfp.theta import Theta, theta_rhythm
 from neuromodel.settings.signals import ThetaSettings
 
@@ -19,6 +19,10 @@ LEAST_AMPLITUDE = 0.4
 """The share of its median in running that the LFP's theta must reach."""
 HALF_WIDTH = 1.5
 """The rhythm of spikes is measured within this many Hz of its peak, against as wide bands beside it."""
+LEAST_NOW = 0.2
+"""The share of the window's rhythm that must be there at its middle. It keeps theta's edges sharp."""
+LEAST_PAUSE = 1.0
+"""A shorter pause has too few spikes to judge, and goes with the running around it."""
 LAPSE = 0.5
 """Stretches of theta less than this many seconds apart are joined."""
 
@@ -68,10 +72,12 @@ def theta_gate(
     if theta.source == "lfp":
         high, how = _above_delta(theta, running, settings.ratio), "the LFP's theta-to-delta ratio"
     else:
-        high, how = _rhythmic(theta, settings.spike_ratio), "the rhythm of the spikes, which misses some"
-    spans: Floats = signal.start + runs(high) / signal.rate
-    spans = spans[np.diff(spans)[:, 0] >= settings.shortest]
-    spans = intersection(union(spans + np.array([-LAPSE, LAPSE]) / 2), stretches(signal))
+        high, how = (
+            _rhythmic(theta, still, settings.spike_ratio),
+            "the rhythm of the spikes, which misses some",
+        )
+    spans = lasting(signal.start + runs(high) / signal.rate, settings.shortest)
+    spans = intersection(bridged(spans, LAPSE), stretches(signal))
     shares = [total(intersection(spans, part)) / max(total(part), 1e-9) for part in (running, still)]
     note = (
         f"Theta peaks at {theta.frequency:.1f} Hz. By {how}, it fills {shares[0]:.0%} of running and "
@@ -96,7 +102,15 @@ def _above_delta(theta: Theta, running: Floats, ratio: float) -> Bools:
     return (own > ratio * delta) & (own > LEAST_AMPLITUDE**2 * usual)
 
 
-def _rhythmic(theta: Theta, ratio: float) -> Bools:
+def _rhythmic(theta: Theta, still: Floats, ratio: float) -> Bools:
+    """A pause is judged by its own spikes, or the strong rhythm of running would spill into it."""
     edges = np.maximum(theta.frequency + HALF_WIDTH * np.array([-3.5, -1.5, -1, 1, 1.5, 3.5]), DELTA[0])
-    below, own, above = (power(theta.signal, (low, high), SPIKE_WINDOW) for low, high in edges.reshape(3, 2))
-    return own > ratio * (below + above) / 2 + 1e-9
+    bands = list(zip(edges[::2], edges[1::2], strict=True))
+    pauses, high = lasting(still, LEAST_PAUSE), np.zeros(len(theta.signal.samples), bool)
+    for spans in (intersection(theta.signal.observed, pauses), difference(theta.signal.observed, pauses)):
+        part = replace(theta.signal, valid=spans)
+        delta, below, own, above = (power(part, band, SPIKE_WINDOW) for band in (DELTA, *bands))
+        # A train of bursts has power at theta's frequency too, but more in delta.
+        rhythmic = (own > ratio * (below + above) / 2 + 1e-9) & (own > delta)
+        high |= rhythmic & (power(part, bands[1], LAPSE) > LEAST_NOW * own) & within(part.times, spans)
+    return high

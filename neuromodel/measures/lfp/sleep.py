@@ -8,7 +8,7 @@ from scipy.ndimage import median_filter
 from neuromodel._util.arrays import Floats
 from neuromodel._util.spans import difference, intersection, runs, union, within
 from neuromodel.io.recording import Recording
-from neuromodel.measures.lfp.filters import stretches
+from neuromodel.measures.lfp.filters import bridged, lasting, stretches
 from neuromodel.measures.lfp.gate import DELTA, ThetaGate, power
 
 TWITCH, LEAST_STILL = 2.0, 40.0
@@ -39,21 +39,12 @@ def sleep_states(recording: Recording, still: Floats, gate: ThetaGate) -> Mappin
     if recording.states or gate.theta is None or gate.source != "lfp" or not len(gate.spans):
         return recording.states
     signal = gate.theta.signal
-    quiet = intersection(_lasting(_bridged(still, TWITCH), LEAST_STILL), stretches(signal))
+    quiet = intersection(lasting(bridged(still, TWITCH), LEAST_STILL), stretches(signal))
     # A median, since sharp waves have power in the delta band too.
     delta = median_filter(power(signal, DELTA, 0.1), round(WINDOW * signal.rate))
     strong = delta > SLOW_WAVES * np.median(delta[within(signal.times, gate.spans)])
-    theta = _lasting(_bridged(gate.spans, TWITCH), WINDOW)
-    nrem = _lasting(difference(intersection(quiet, signal.start + runs(strong) / signal.rate), theta), WINDOW)
-    rem = _lasting(intersection(theta, quiet), WINDOW)
+    theta = lasting(bridged(gate.spans, TWITCH), WINDOW)
+    nrem = lasting(difference(intersection(quiet, signal.start + runs(strong) / signal.rate), theta), WINDOW)
+    rem = lasting(intersection(theta, quiet), WINDOW)
     rem = rem[within(rem[:, 0], union(nrem + np.array([0, TRANSITION])))]
     return {"wake": difference(stretches(signal), np.vstack([nrem, rem])), "nrem": nrem, "rem": rem}
-
-
-def _bridged(spans: Floats, gap: float) -> Floats:
-    margin = np.array([-gap, gap]) / 2
-    return union(spans + margin) - margin
-
-
-def _lasting(spans: Floats, least: float) -> Floats:
-    return spans[np.diff(spans)[:, 0] >= least]
