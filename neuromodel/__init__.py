@@ -7,11 +7,14 @@ if TYPE_CHECKING:
     from neuromodel._util.errors import NeuromodelError
     from neuromodel.compare.comparison import compare as compare_recording
     from neuromodel.io.exports.formats import export_run
-    from neuromodel.io.readers import from_arrays, from_pynapple, read_recording
+    from neuromodel.io.readers import from_arrays, from_pynapple, read_recording, read_sessions
     from neuromodel.io.runs.run import Run
     from neuromodel.measures.probes import score_probes
+    from neuromodel.measures.replay.animals import across_animals
     from neuromodel.measures.replay.detection import find_replay
+    from neuromodel.measures.replay.events_file import read_events
     from neuromodel.measures.replay.output import save_events
+    from neuromodel.report.inspection import inspect_recording
     from neuromodel.report.page import write_report
     from neuromodel.session import Session
     from neuromodel.settings.experiment import Experiment
@@ -25,6 +28,10 @@ _HOMES = {
     "Experiment": "settings.experiment",
     "NeuromodelError": "_util.errors",
     "Run": "io.runs.run",
+    "inspect_recording": "report.inspection",
+    "read_sessions": "io.readers",
+    "read_events": "measures.replay.events_file",
+    "across_animals": "measures.replay.animals",
     "Session": "session",
     "Simulation": "simulation",
     "run_study": "studies.runner",
@@ -47,13 +54,17 @@ __all__ = [
     "Run",
     "Session",
     "Simulation",
+    "across_animals",
     "compare_recording",
     "export_run",
     "find_replay",
     "from_arrays",
     "from_pynapple",
+    "inspect_recording",
     "load_experiment",
+    "read_events",
     "read_recording",
+    "read_sessions",
     "run_study",
     "run_sweep",
     "save_events",

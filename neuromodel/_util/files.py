@@ -1,8 +1,10 @@
 """Writing files so that nothing is lost and nothing partial passes for a result."""
 
+import errno
 import os
+import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from math import ceil
 from pathlib import Path
 from secrets import token_hex
@@ -54,11 +56,17 @@ def locked(lock: Path, refusal: str) -> Iterator[None]:
     """Hold a lock that ends with this process, however it ends; or refuse at once if another holds it."""
     from filelock import FileLock, Timeout  # Slow to import, and readers need no lock.
 
-    try:
-        held = FileLock(lock).acquire(blocking=False)
-    except Timeout:
-        raise Busy(refusal) from None
-    with held:
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(lock).acquire(blocking=False))
+        except Timeout:
+            raise Busy(refusal) from None
+        except OSError as error:
+            if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP):
+                raise
+            warnings.warn(
+                f"The drive of {lock.parent} has no file locks. Aim no second job at it.", stacklevel=3
+            )
         yield
 
 

@@ -155,7 +155,7 @@ class SpikingAgent:
         ):
             if condition.drug != self._drugs.given:
                 self._drugs.give(condition.drug)
-                self.engine.refresh()  # type: ignore[attr-defined]
+                self.engine.refresh()
             if condition.mode not in MOVING or self._theta_start is None:
                 self._theta_start = time if condition.mode in MOVING else None
             # A remote replay whose start is unknown would bind the vectors to the wrong places.

@@ -16,7 +16,8 @@ from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.files import check_not_input
 from neuromodel.cli.export import export
 from neuromodel.cli.options import Assignments, Force, Json, RunFile, assigned
-from neuromodel.cli.recordings import compare, replay, tmaze
+from neuromodel.cli.pages import report
+from neuromodel.cli.recordings import compare, inspect, replay, tmaze
 from neuromodel.cli.study import study
 from neuromodel.cli.sweep import sweep
 
@@ -108,18 +109,7 @@ def info(file: RunFile, as_json: Json = False) -> None:
     print(json.dumps(summary) if as_json else as_text(summary))
 
 
-@app.command()
-def report(
-    file: RunFile,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")],
-    maps: Annotated[Path | None, typer.Option(help="A longer run to take the rate maps from.")] = None,
-    force: Force = False,
-) -> None:
-    """Draw a run as one self-contained page."""
-    print(neuromodel.write_report(file, output, maps=maps, overwrite=force))
-
-
-for command in (replay, compare, tmaze, export, sweep, study):
+for command in (report, inspect, replay, compare, tmaze, export, sweep, study):
     app.command()(command)
 
 

@@ -138,6 +138,11 @@ def parse_assignment(text: str) -> tuple[str, Any]:
 
 def read_toml(path: Path, advice: str) -> dict[str, Any]:
     """A file's tables, with keys and keywords in lower case."""
+    return _normalised(parse_toml(path, advice))
+
+
+def parse_toml(path: Path, advice: str) -> dict[str, Any]:
+    """A file's tables as they are spelt."""
     # TOML does not take a no-break space for a space. In quotes it stays, since a file's name may hold one.
     text = re.sub(
         r"""#.*|"[^"\n]*"|'[^'\n]*'|([\xa0\u2007\u202f])""",
@@ -145,7 +150,7 @@ def read_toml(path: Path, advice: str) -> dict[str, Any]:
         read_text(path, MAX_BYTES),
     )
     try:
-        return _normalised(tomllib.loads(text))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         if re.search("Unescaped|Invalid hex|Unicode scalar", str(error)):
             advice = "Write a Windows path in single quotes, or with forward slashes."

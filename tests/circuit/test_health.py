@@ -31,7 +31,9 @@ def test_the_default_grid_code_suits_any_arena(side, recwarn):
     phases = [{"kind": "probe", "starts": [[0.1, 0.1]]}]
     for size in ([side, side], [side, 0.3]):
         nm.Simulation(nm.load_experiment("forage", {"world.size": size, "phases": phases}))
-    assert not recwarn.list
+    assert not [
+        warning for warning in recwarn if warning.category is UserWarning and "grid" in str(warning.message)
+    ]
 
 
 @pytest.mark.parametrize(

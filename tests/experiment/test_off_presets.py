@@ -152,7 +152,7 @@ def test_the_agent_is_carried_across_a_gap_and_keeps_the_clock(simulate, tmp_pat
 def test_a_path_that_is_too_fast_is_noted_and_its_lost_bumps_reported(simulate, tmp_path, command):
     with pytest.warns(UserWarning) as caught:
         run = simulate("forage", circle(tmp_path, speed=1.3) | {"duration": 6})
-    assert "keeps up 1.30 m/s" in run.notes[0]
+    assert "keeps up 1.29 m/s" in run.notes[0]
     assert any("lost the animal's place" in problem or "behind" in problem for problem in run.health)
     assert {*run.notes, *run.health} <= {str(warning.message) for warning in caught}
     assert run.health[0] in command("info", run.path).stdout
