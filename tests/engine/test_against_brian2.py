@@ -241,12 +241,12 @@ def test_sleeping_objects_a_new_schedule_and_a_new_time_step_between_runs():
 
 @pytest.mark.skipif(not hasattr(b2.NeuronGroup, "run_at"), reason="Brian2 has run_at from version 2.10.")
 def test_run_at():
-    cells = b2.NeuronGroup(1, "dv/dt = 1/ms : 1\nlog : 1", method="euler")
-    cells.run_at("log = 100*log + int(10*v + 0.5)", [0.25, 0.9, 1.0, 7] * ms)
+    cells = b2.NeuronGroup(1, "dv/dt = 1/ms : 1\nseen : 1", method="euler")
+    cells.run_at("seen = 100*seen + int(10*v + 0.5)", [0.25, 0.9, 1.0, 7] * ms)
     network = b2.Network(cells)
     for _ in range(20):
         run(network, 0.1 * ms)
-    assert cells.log[0] == 30910
+    assert cells.seen[0] == 30910
 
 
 rate = 1 * b2.kHz
