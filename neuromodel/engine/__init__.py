@@ -11,7 +11,7 @@ import brian2  # noqa: E402, F401
 sys.excepthook = _excepthook
 logging.captureWarnings(False)
 
-from neuromodel.engine.internals import array, connect  # noqa: E402
+from neuromodel.engine.internals import array, connect, discard  # noqa: E402
 from neuromodel.engine.preparation import Backend, BuildError, target, wiring  # noqa: E402
 from neuromodel.engine.recorders import Samples  # noqa: E402
 from neuromodel.engine.rows import declare_rows  # noqa: E402
@@ -25,6 +25,7 @@ __all__ = [
     "array",
     "connect",
     "declare_rows",
+    "discard",
     "run",
     "target",
     "wiring",

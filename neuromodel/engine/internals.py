@@ -43,6 +43,12 @@ def connect(synapses: b2.Synapses, i: Ints, j: Ints) -> None:
     synapses._connect_called = True
 
 
+def discard(network: b2.Network) -> None:
+    """Say that a network will never run, or else Brian2 warns of each object in it that went unused."""
+    for obj in network.sorted_objects:
+        obj._network = obj._network or network.id
+
+
 def array(group: b2.Group, name: str) -> Any:
     """The live array behind a variable, in SI units: far cheaper to write than the attribute."""
     return group.variables[name].get_value()
@@ -74,13 +80,11 @@ def changing_arrays(obj: b2.BrianObject) -> Iterator[tuple[str, Any]]:
     """The variables of its own that a run can change. A monitor's are results, and are left out."""
     if isinstance(obj, b2.Group) and not isinstance(obj, MONITORS):
         for name, variable in obj.variables.items():
-            stored = isinstance(variable, ArrayVariable) and variable.owner.name == obj.name
-            if (
-                stored
-                and name == variable.name
-                and not variable.constant
-                and (name == "_lastindex" or not variable.read_only)
-            ):
+            own = isinstance(variable, ArrayVariable) and (variable.owner.name, variable.name) == (
+                obj.name,
+                name,
+            )
+            if own and not variable.constant and (not variable.read_only or name == "_lastindex"):
                 yield name, variable.get_value()
 
 

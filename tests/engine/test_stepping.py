@@ -1,5 +1,6 @@
 """`Engine`, on both of its backends."""
 
+import gc
 import os
 import signal
 import threading
@@ -8,9 +9,10 @@ import brian2 as b2
 import numpy as np
 import pytest
 from brian2 import ms
+from brian2.utils.logger import catch_logs
 
 from neuromodel._util.errors import NeuromodelError
-from neuromodel.engine import Engine, connect
+from neuromodel.engine import Engine, connect, discard
 
 each_backend = pytest.mark.parametrize("backend", ["engine", "brian2"])
 
@@ -131,6 +133,17 @@ def test_new_synapses_need_a_refresh():
         engine.step(1)
     engine.refresh()
     engine.step(1)
+
+
+def test_a_discarded_network_goes_without_a_warning():
+    def warnings_after(treatment):
+        gc.collect()
+        with catch_logs() as logs:
+            treatment(small()[0])
+            gc.collect()
+        return len(logs)
+
+    assert warnings_after(discard) == 0 < warnings_after(id)
 
 
 def test_engines_on_one_clock_keep_their_own_time():
