@@ -4,7 +4,7 @@ import json
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -112,11 +112,17 @@ def compare(
     force: Force = False,
 ) -> None:
     """Set a recording's replay beside what the theory predicts, in one report."""
-    from neuromodel.compare import comparison
+    from neuromodel.compare import animals, comparison
+    from neuromodel.compare.folder import check_folder
 
-    comparison.check_folder(output, force)
-    session = _read(recording, changes)[0]
-    result = comparison.compare(session, output, circuit=circuit, overwrite=force)
+    check_folder(output, force)
+    sessions = _read(recording, changes)
+    options: dict[str, Any] = {"overwrite": force, "figures": figures, "figure_format": figure_format}
+    result = (
+        animals.compare_sessions(sessions, output, circuit=circuit, **options)
+        if len(sessions) > 1
+        else comparison.compare(sessions[0], output, circuit=circuit, **options)
+    )
     print(json.dumps(result.summary()) if as_json else f"{result}\n{_open(output / 'report.html')}")
 
 
@@ -132,8 +138,8 @@ def tmaze(
 ) -> None:
     """Download a public T-maze recording from the van der Meer lab (6 MB), and compare it."""
     from neuromodel._util.progress import progress_bars
-    from neuromodel.compare.comparison import check_folder
     from neuromodel.compare.download import ADDRESS, fetch_tmaze
+    from neuromodel.compare.folder import check_folder
     from neuromodel.report.gallery import check_figures
 
     check_folder(output, force)

@@ -1,34 +1,40 @@
-"""A comparison as one self-contained page."""
+"""A comparison as a self-contained page."""
+
+from pathlib import Path
 
 import tomli_w
-from matplotlib import rc_context
 
 from neuromodel._util import pages
 from neuromodel.compare import plots
+from neuromodel.compare.animals import Cohort
 from neuromodel.compare.comparison import TITLES, Comparison
+from neuromodel.compare.folder import SESSION
 from neuromodel.measures.intervals import Estimate
-from neuromodel.measures.replay.output import titled_counts
-from neuromodel.report.drawing import STYLE, data_uri
+from neuromodel.measures.replay.events_file import read_events
+from neuromodel.measures.replay.output import titled
+from neuromodel.plots.epochs import by_animal, by_epoch
+from neuromodel.report.browser import browser
+from neuromodel.report.gallery import Gallery
 
 
 def _interval(estimate: Estimate, spec: str = ".2f", scale: float = 1) -> str:
-    return format(Estimate(scale * estimate.value, scale * estimate.low, scale * estimate.high), spec)
+    return format(scale * estimate, spec)
 
 
-def render(comparison: Comparison) -> str:
+def session_page(comparison: Comparison, events: Path, gallery: Gallery) -> str:
     found, model, results = comparison.found, comparison.model, comparison.results
-    with rc_context(STYLE):  # type: ignore[arg-type]
-        figures = {"maps": plots.example_maps(found)}
-        for name, side in (("replays", found), ("model", model)):
-            if side and side.is_replay.any():
-                figures[name] = plots.example_replays(side)
-        if model and "statistics" in results:
-            figures["statistics"] = plots.distributions(found, model)
-        if "content" in results:
-            figures["content"] = plots.ranking(results["content"])
-        if "map_change" in results:
-            figures["map_change"] = plots.map_changes(results["map_change"])
-        images = {name: data_uri(figure) for name, figure in figures.items()}
+    figures = {"maps": plots.example_maps(found)}
+    if len(found.epochs) and len(found.events):
+        figures["epochs"] = by_epoch(found.events, found.epochs)
+    for name, side in (("replays", found), ("model", model)):
+        if side and side.is_replay.any():
+            figures[name] = plots.example_replays(side)
+    if model and "statistics" in results:
+        figures["statistics"] = plots.distributions(found, model)
+    if "content" in results:
+        figures["planners"] = plots.ranking(results["content"])
+    if "map_change" in results:
+        figures["map-change"] = plots.map_changes(results["map_change"])
     return pages.render(
         "compare/page.html",
         filters={"interval": _interval},
@@ -37,7 +43,23 @@ def render(comparison: Comparison) -> str:
         model=model,
         results=results,
         titles=TITLES,
-        counts=titled_counts,
-        images=images,
+        counts=titled,
+        images={name: gallery.add(name, figure) for name, figure in figures.items()},
+        browser=browser([read_events(events)]),
         settings=tomli_w.dumps({"analysis": found.recording.analysis.model_dump(exclude_none=True)}),
+    )
+
+
+def cohort_page(cohort: Cohort, gallery: Gallery) -> str:
+    figures = {}
+    if len(cohort.replay.epochs):
+        figures["animals"] = by_animal(cohort.replay)
+    if cohort.effects:
+        figures["effects"] = plots.effects(cohort.animals, cohort.effects)
+    return pages.render(
+        "compare/animals.html",
+        filters={"interval": _interval},
+        cohort=cohort,
+        folder=SESSION.format,
+        images={name: gallery.add(name, figure) for name, figure in figures.items()},
     )

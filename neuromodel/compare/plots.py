@@ -1,16 +1,20 @@
 """The figures of a comparison."""
 
+from collections.abc import Mapping
+
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from neuromodel.compare.changes import RING, RINGS, MapChange
+from neuromodel.compare.changes import MapChange
 from neuromodel.compare.content import Content
+from neuromodel.compare.rings import RING, RINGS
 from neuromodel.compare.statistics import IMPOSED, measures
 from neuromodel.measures.intervals import Estimate
 from neuromodel.measures.replay.detection import Replays
 from neuromodel.measures.replay.paths import decode
-from neuromodel.report.drawing import GOAL, GRID, VECTOR, WALKED, extent
+from neuromodel.plots.style import GOAL, GRID, VECTOR, WALKED, extent, literal
 
 SHOWN = 6
 
@@ -96,4 +100,21 @@ def map_changes(change: MapChange) -> Figure:
     profile.axhline(0, color=WALKED, linewidth=0.8)
     profile.set(xlabel="Distance from the spike (cm)", ylabel="Change (Hz)")
     profile.legend()
+    return figure
+
+
+def effects(animals: pd.DataFrame, means: Mapping[str, Estimate]) -> Figure:
+    """For each effect, a dot for each animal, and their mean with its interval."""
+    columns = min(len(means), 3)
+    rows = -(-len(means) // columns)
+    figure = Figure((13 / 3 * columns, rows * (1.1 + 0.2 * len(animals))))
+    names = [literal(str(name)) for name in animals.index]
+    for number, (label, effect) in enumerate(means.items(), 1):
+        axes = figure.add_subplot(rows, columns, number)
+        axes.axvline(0, color=WALKED, linewidth=0.8)
+        axes.plot(animals[label], range(len(names)), "o", color=GRID)
+        axes.plot([effect.low, effect.high], [len(names)] * 2, color="black")
+        axes.plot(effect.value, len(names), "o", color="black")
+        axes.set_yticks(range(len(names) + 1), [*names, "mean"])
+        axes.set(xlabel=label, ylim=(len(names) + 0.5, -0.5))
     return figure

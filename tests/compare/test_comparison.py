@@ -14,7 +14,9 @@ from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.progress import silent
 from neuromodel.cli import recordings
 from neuromodel.compare import download
-from neuromodel.compare.comparison import FILES, compare
+from neuromodel.compare.animals import Cohort, compare_sessions
+from neuromodel.compare.comparison import compare
+from neuromodel.compare.folder import FILES
 from neuromodel.compare.model import _with_walls, busiest
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.replay.planted import found_among, plant
@@ -40,14 +42,14 @@ def test_the_circuit_follows_the_animal_and_its_replay_is_found(recording, tmp_p
     assert model.cells.maps.means.mean() == pytest.approx(result.found.cells.maps.means.mean(), rel=0.1)
     replays = model.spans[model.is_replay]
     assert found_among(run.epochs("replay"), replays) >= len(replays) - 1 >= 5
-    assert {row.imposed for row in result.results["statistics"]} == {True, False}
+    assert {row.imposed for row in result.results["statistics"].statistics} == {True, False}
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;rat" in page
     assert "<b>rat" not in page
     assert "Skipped. It needs a door" in page
     with pytest.raises(NeuromodelError, match="already exists"):
         compare(recording, tmp_path)
-    with pytest.raises(NeuromodelError, match="the recording itself"):
+    with pytest.raises(NeuromodelError, match="would replace the input"):
         recordings.compare(tmp_path / "model.h5", tmp_path, force=True)
 
 
@@ -68,6 +70,44 @@ def test_an_unfit_recording_gets_a_report_and_no_tests(recording, tmp_path):
     few = replace(recording, spikes=recording.spikes.select(np.arange(12)))
     assert not nm.compare_recording(few, tmp_path, progress=silent).results
     assert "Unfit" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_no_result_replaces_an_input_and_figures_are_saved(recording, tmp_path):
+    (events := tmp_path / "events.csv").write_text("start,stop")
+    with pytest.raises(NeuromodelError, match="would replace the input"):
+        compare(replace(recording, files=(events,)), tmp_path, overwrite=True)
+    few = replace(recording, spikes=recording.spikes.select(np.arange(12)))
+    with pytest.raises(NeuromodelError, match="would replace the input"):
+        compare_sessions([few, replace(few, files=(events,))], tmp_path, overwrite=True, progress=silent)
+    assert (list(tmp_path.iterdir()), events.read_text()) == ([events], "start,stop")
+    compare(few, tmp_path / "out", figures=tmp_path / "pdf", figure_format="pdf", progress=silent)
+    assert (tmp_path / "pdf" / "maps.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_each_session_has_a_folder_and_none_is_left_from_before(recording, tmp_path):
+    few = replace(recording, spikes=recording.spikes.select(np.arange(12)), animal="b")
+    sessions = [replace(recording, animal="<i>a"), few]
+    cohort = compare_sessions(sessions, tmp_path, circuit=False, figures=tmp_path / "svg", progress=silent)
+    assert list(cohort.animals.count(axis=1) > 0) == [True, False]
+    assert "one animal, so no conclusion" in str(cohort)
+    assert json.loads((tmp_path / "summary.json").read_text()) == cohort.summary()
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "&lt;i&gt;a" in page
+    assert 'href="session-2/report.html"' in page
+    assert {"effects.svg", "session-1-planners.svg"} <= {path.name for path in (tmp_path / "svg").iterdir()}
+    (tmp_path / "session-1" / "notes.txt").touch()
+    compare(few, tmp_path, overwrite=True, progress=silent)
+    assert [path.name for path in tmp_path.glob("session-*/*")] == ["notes.txt"]
+
+
+def test_the_animal_is_the_unit_however_many_sessions_it_has():
+    def cohort(*sessions):
+        return Cohort([{"animal": animal, "effects": {"gain": size}} for animal, size in sessions])
+
+    lopsided = cohort(*[("a", 1 + n / 100) for n in range(-10, 11)], ("b", -0.2), ("c", 0.1), ("d", None))
+    assert lopsided.effects["gain"].value == pytest.approx(0.3)
+    assert lopsided.outcome("gain") == "not clearly different from 0 in 3 animals"
+    assert cohort(("a", 1), ("b", 1.1), ("c", 0.9)).outcome("gain") == "above 0 in 3 animals"
 
 
 @pytest.fixture

@@ -6,16 +6,20 @@ from itertools import product
 import numpy as np
 import pytest
 
-from neuromodel.compare.changes import map_change, spike_places
+from neuromodel._util.spans import within
+from neuromodel.compare.changes import map_change
 from neuromodel.compare.co_replay import co_replay
 from neuromodel.compare.content import energy_score, score_content
 from neuromodel.compare.doors import door_fields
 from neuromodel.compare.landmark import landmark_change
 from neuromodel.compare.predictions import PREDICTORS, reversed_path
+from neuromodel.compare.rings import ring_changes, spike_places
 from neuromodel.compare.statistics import cliffs_delta
-from neuromodel.compare.support import Unsupported
+from neuromodel.compare.support import Unsupported, sharing_input
 from neuromodel.io.readers import from_arrays
-from neuromodel.measures.replay.detection import find_candidates, find_replay
+from neuromodel.measures.replay.candidates import find_candidates
+from neuromodel.measures.replay.cell_table import around
+from neuromodel.measures.replay.detection import find_replay
 from neuromodel.measures.replay.planted import bumps, plant, poisson, scatter, trains
 from neuromodel.planners import PLANNERS, ReplayRequest
 from neuromodel.studies.analysis.synthetic import synthetic_population
@@ -57,10 +61,15 @@ def test_the_generating_planner_wins(name, rng):
     assert content.left_out == ["constructive", "gain-need"]
 
 
-def test_planners_are_not_ranked_on_noise(rng):
-    recording = plant(scatter, 150, rng, **QUICK | {"alpha": 0.2}).recording
-    content = score_content(find_replay(replace(recording, goals=np.zeros((0, 2)))))
-    assert content.verdict.startswith("Cannot tell")
+@pytest.mark.parametrize(("real", "reason"), [(0, "not clearly above chance"), (0.3, "expected by chance")])
+def test_planners_are_not_ranked_on_noise(real, reason, rng):
+    def mixed(request, rng):
+        return (PLANNERS["momentum"] if rng.random() < real else scatter)(request, rng)
+
+    settings = QUICK | {"alpha": 0.2, "surrogates": 300, "least_travel": 0, "least_spread": 0}
+    found = find_replay(plant(mixed, 200, rng, **settings).recording)
+    with pytest.raises(Unsupported, match=reason):
+        score_content(found)
 
 
 @pytest.mark.parametrize("name", PREDICTORS)
@@ -78,6 +87,36 @@ def test_rates_rise_at_replay_spikes_unless_fields_are_fixed(rng):
     assert learning.goal.profile_hz[0] > 2 * learning.goal.profile_hz[-1]
 
 
+def test_copies_of_a_cell_are_one_unit_of_the_test(rng):
+    maps = bumps(rng.random((8, 2)) / 50 + Arena().lattice(1 / 3)[:8], Arena().lattice(0.05), 0.07)
+    copies = np.repeat(maps, 5, axis=0) + rng.normal(0, 0.05, (40, 400))
+    groups = sharing_input(copies.reshape(-1, 20, 20)).reshape(8, 5)
+    assert (groups == groups[:, :1]).all()
+    assert len(set(groups[:, 0])) == 8
+    with pytest.raises(Unsupported, match="groups of cells"):
+        sharing_input(copies[:20].reshape(-1, 20, 20))
+
+
+@pytest.mark.parametrize("lost", [False, True])
+def test_ring_changes_are_those_of_maps_made_anew_from_observed_time(lost, rng):
+    recording = plant(PLANNERS["momentum"], 6, rng, duration=200, **QUICK).recording
+    if lost:
+        spikes, held = recording.spikes, np.array([[0, 30], [60, 170.0]])
+        kept = (spikes.cells % 2 == 0) | within(spikes.times, held)
+        valid = dict.fromkeys(range(1, 100, 2), held)
+        spikes = replace(spikes, times=spikes.times[kept], cells=spikes.cells[kept], valid=valid)
+        recording = replace(recording, spikes=spikes)
+    found = find_candidates(recording)
+    burst, table = found.bursts[2], list(ring_changes(found, np.arange(3)))[2]
+    before, after = around(recording, found.motion, found.cells.spikes, burst.start, 1)
+    places = spike_places(burst, found.cells.decoder)
+    for row, _, change, *_ in table:
+        near = (np.linalg.norm(before.centres - places[burst.rows == row, None, None], axis=-1) < 0.08).sum(0)
+        expected = np.ma.average(np.ma.masked_invalid((after.rates - before.rates)[int(row)]), weights=near)
+        assert change == pytest.approx(expected, abs=1e-3)
+    assert {0, 1} == set(table[:, 0] % 2)
+
+
 def test_a_cell_has_no_say_in_the_place_of_its_spike(rng):
     found = find_candidates(plant(PLANNERS["momentum"], 3, rng, **QUICK).recording)
     burst, decoder = found.bursts[0], found.cells.decoder
@@ -85,12 +124,14 @@ def test_a_cell_has_no_say_in_the_place_of_its_spike(rng):
     log_rates = decoder.log_rates.copy()
     log_rates[row] = log_rates[row, ::-1]
     moved = replace(decoder, log_rates=log_rates, total_rate=np.exp(log_rates).sum(axis=0))
-    np.testing.assert_allclose(spike_places(burst, moved, row), spike_places(burst, decoder, row))
+    same = (spike_places(burst, moved) == spike_places(burst, decoder)).all(axis=1)
+    assert same[burst.rows == row].all()
+    assert not same.all()
 
 
 @pytest.mark.parametrize(("shift", "follows"), [((0.3, 0.1), True), ((0, 0), False), ((-0.1, 0.3), False)])
 def test_change_follows_the_landmark_only_if_fields_do(shift, follows, rng):
-    route, centres = forage(Arena(), 600, rng), rng.uniform(0.15, 0.6, (30, 2))
+    route, centres = forage(Arena(), 600, rng), rng.uniform([0.1, 0.05], [0.7, 0.7], (80, 2))
     parts = [firing(route, centres, rng, stop=300), firing(route, centres + shift, rng, start=300)]
     move = {"old": (0.3, 0.3), "new": (0.6, 0.4), "time": 300}
     result = landmark_change(session(parts, route.times, route.positions, world={"move": move}))
@@ -104,13 +145,19 @@ def test_new_fields_go_with_spikes_at_the_door_only_if_planted(gaining, linked, 
     extra = centres.copy()
     extra[gaining] += [0.55, 0]
     positions = route.positions.copy()
-    positions[(route.times > 300) & (route.times < 300.9)] = [0.6, 0.02]
-    at_door = np.linspace(300.3, 300.6, 20), np.arange(20)
+    pause = (route.times > 300) & (route.times < 304)
+    positions[pause] = rng.normal([0.6, 0.02], 1e-4, (pause.sum(), 2))
+    at_door = np.linspace(301, 303, 20), np.arange(20)
     parts = [firing(route, centres, rng), firing(route, extra, rng, start=320), at_door]
-    doors = {"positions": [(0.6, 0)], "before": (0, 299), "during": (300, 301), "after": (320, 620)}
-    result = door_fields(session(parts, route.times, positions, world={"doors": doors}))
+    doors = {"positions": [(0.6, 0)], "before": (0, 299), "during": (300, 305), "after": (320, 620)}
+    result = door_fields(found := session(parts, route.times, positions, world={"doors": doors}))
     assert (result.p < 0.05) == linked
     assert result.p_lost > 0.05
+    # A cell that was not observed at the door was not silent there.
+    away = dict.fromkeys(range(35, 40), np.array([[0, 299], [306, 620.0]]))
+    partly = replace(found.recording, spikes=replace(found.recording.spikes, valid=away))
+    fewer = door_fields(find_candidates(partly))
+    assert (result.cells_fired + result.cells_silent, fewer.cells_fired + fewer.cells_silent) == (40, 35)
 
 
 @pytest.mark.parametrize(("lead", "together"), [(0.015, True), (-0.015, True), (0, False)])
@@ -166,5 +213,8 @@ def test_a_test_without_its_data_gives_the_reason(test, reason, rng):
         test(find_candidates(plant(scatter, 3, rng, duration=100, **QUICK).recording))
 
 
-def test_cliffs_delta():
+def test_cliffs_delta(rng):
     assert cliffs_delta(np.array([3, 4, 5]), np.array([1, 2, 4])).value == pytest.approx((7 - 1) / 9)
+    deltas = [cliffs_delta(rng.normal(size=10), rng.normal(size=60)) for _ in range(200)]
+    assert 0.92 <= np.mean([delta.low < 0 < delta.high for delta in deltas]) < 1
+    assert 0 < cliffs_delta(np.arange(20) + 50, np.arange(20)).low < 1

@@ -14,7 +14,8 @@ from neuromodel.compare.predictions import PREDICTORS, reversed_path
 from neuromodel.compare.support import Unsupported
 from neuromodel.io.readers.loading import read_recording
 from neuromodel.io.recording import Recording
-from neuromodel.measures.replay.detection import find_candidates, find_replay
+from neuromodel.measures.replay.candidates import find_candidates
+from neuromodel.measures.replay.detection import find_replay
 from neuromodel.measures.replay.planted import plant
 from neuromodel.planners import PLANNERS
 from neuromodel.studies.analysis.protocols import home_and_away, pausing, with_ripples

@@ -14,7 +14,7 @@ from neuromodel.world.foraging import SAMPLE, forage, wander
 ARENA, HOME = Arena(high=np.full(2, 2.0)), np.array([0.86, 0.82])
 BIN, PEAK, REPLAYS, POINTS, STEP = 0.04, 20.0, 100, 20, 0.005
 PLACE_CELLS = 400
-PAUSE = 0.4
+PAUSE = 1.5
 """Seconds on each side of a replay for which the animal is put at its start."""
 
 
@@ -48,7 +48,8 @@ def synthetic_population(
             born[cells] = np.minimum(born[cells], start)
         parts.append(np.array([start + STEP * (points + 0.5), cells])[:, born[cells] <= start])
         pause = np.abs(route.times - start) < PAUSE
-        positions[pause], running[pause] = line[0], False
+        # With a tracker's jitter: a position that freezes and then jumps is taken for a lost one.
+        positions[pause], running[pause] = line[0] + rng.normal(0, 1e-4, (pause.sum(), 2)), False
     in_replay, replay_cells = np.hstack(parts)
     times, bins, trains = route.times[running], _bins(route.positions[running]), {}
     for cell, own in enumerate(rates):
