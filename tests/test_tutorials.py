@@ -112,6 +112,9 @@ def test_own_recording(follow):
     found = follow("tutorials/own-recording")
     replays = found["events"].query("replay")[["start_s", "stop_s"]].to_numpy()
     assert found_among(found["planted"].events, replays) >= 17
+    offset = re.search(r"adding (\S+) s", Path("read.html").read_text(encoding="utf-8"))[1]
+    assert float(offset) == pytest.approx(-1.5, abs=0.15)
+    assert "Fit for replay" in Path("replay.html").read_text(encoding="utf-8")
     assert "Rat 7, day 2" in Path("comparison/report.html").read_text(encoding="utf-8")
 
 

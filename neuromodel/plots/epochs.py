@@ -44,16 +44,17 @@ def by_epoch(events: pd.DataFrame, epochs: pd.DataFrame) -> Figure:
 
 def by_animal(found: "Animals") -> Figure:
     """A dot for each animal, beside the mean over animals."""
-    figure, places = Figure((WIDTH, 3.2)), {name: place for place, name in enumerate(found.epochs["epoch"])}
+    places = {name: place for place, name in enumerate(found.epochs["epoch"])}
     labels = {
-        "excess": "replay over chance (% of candidates)",
-        "over_baseline": "the same, over the rest before (%)",
+        "excess": "replay over chance\n(% of candidates)",
+        "over_baseline": "the same, less that in the\nrest before the task",
     }
     labels = {
         column: label
         for column, label in labels.items()
         if column == "excess" or found.epochs[column].notna().any()
     }
+    figure = Figure((len(labels) * min(WIDTH / 2, 2 + 1.1 * len(places)), 3.2))
     for axes, (column, label) in zip(
         figure.subplots(1, len(labels), squeeze=False)[0], labels.items(), strict=True
     ):

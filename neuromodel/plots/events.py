@@ -12,12 +12,13 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize, to_rgb
+from matplotlib.gridspec import SubplotSpec
 from scipy import sparse
 
 from neuromodel._util.arrays import Bools, Floats, Ints
 from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel.measures.replay.events_file import EventsFile, read_events
-from neuromodel.plots.figures import Drawn, Target, axes_for, drawn
+from neuromodel.plots.figures import Drawn, Target, axes_for, cells_of, drawn, figure_of
 from neuromodel.plots.spikes import ticks
 from neuromodel.plots.style import GRID, INK, SHADE, VECTOR, WALKED, literal
 
@@ -232,14 +233,18 @@ def event(events: EventsFile | str | Path, number: int, *, test: str = "replay",
     if test not in (known := [name for name, p in TESTS.items() if f"{p}_order" in pictures.file.events]):
         raise NeuromodelError(f"These events have no test '{test}'. {suggest(test, known)}")
     shown, row = pictures.of(number, test), pictures.rows[number]
-    # The left is cut into twelfths, which every number of its panels divides.
-    heights = [2, 4] if shown.lfp else [6]
-    heights += [6 // len(strips)] * len(strips)
-    mosaic = np.full((12, 3), len(heights))
-    mosaic[:, 0] = np.repeat(range(len(heights)), heights)
-    mosaic[9:, 1 : 1 + len(shown.nulls)] += 1 + np.arange(len(shown.nulls))
-    mosaic[9:, 1 + len(shown.nulls) :] = -1
-    every = axes_for(ax, (9, 5.2), mosaic.tolist(), width_ratios=[2.3, 1, 1])
+    heights = ([2, 4] if shown.lfp else [5]) + [6 / len(strips)] * len(strips)
+
+    def cut(slot: SubplotSpec) -> list[SubplotSpec]:
+        left, right = cells_of(slot, 1, 2, width_ratios=[1.1, 1])
+        plan, below = cells_of(right, 2, 1, height_ratios=[2.4, 1])
+        return [
+            *cells_of(left, len(heights), 1, height_ratios=heights),
+            plan,
+            *cells_of(below, 1, len(shown.nulls)),
+        ]
+
+    every = axes_for(ax, (9.5, 5.4), cut)
     timed, (plan, *nulls) = every[: len(heights)], every[len(heights) :]
     _against_time(timed, strips, shown)
     timed[0].set_title(
@@ -275,12 +280,9 @@ def _against_time(every: list[Axes], strips: list[Strip], shown: Picture) -> Non
         mesh = axes.pcolormesh(
             shown.windows, strip.edges, posterior.T, cmap=PROBABILITY, vmin=0, rasterized=True
         )
-        axes.figure.colorbar(
-            mesh,
-            axes.inset_axes((0.93, 0.15, 0.02, 0.7)),
-            ticklocation="left",
-            ticks=[0, posterior.max()],
-            format="%.2g",
+        key = axes.inset_axes((1.02, 0.1, 0.025, 0.8))
+        axes.figure.colorbar(mesh, key, ticks=[0, posterior.max()], format="%.2g").set_label(
+            "probability", labelpad=-14
         )
         along = shown.fit[strip.column]
         leaps = shown.leaps(strip)
@@ -292,21 +294,22 @@ def _against_time(every: list[Axes], strips: list[Strip], shown: Picture) -> Non
             markersize=3,
         )
         axes.set_ylabel(strip.label)
-        for name, low, high in strip.parts if len(strip.parts) > 1 else ():
-            axes.axhline(high, color=UNLIT, linewidth=0.6)
-            if high - low > np.ptp(strip.edges) / 20:
-                axes.text(
-                    -0.96 * MARGIN,
-                    (low + high) / 2,
-                    literal(name),
-                    color=WALKED,
-                    fontsize="x-small",
-                    va="center",
-                )
+        if len(strip.parts) > 1:
+            named = [part for part in strip.parts if part[2] - part[1] > np.ptp(strip.edges) / 18]
+            middles, names = (
+                [(low + high) / 2 for _, low, high in named],
+                [literal(part[0]) for part in named],
+            )
+            axes.set_yticks(middles, names, fontsize="x-small")
+            axes.set_yticks([high for _, _, high in strip.parts], minor=True)
+            axes.grid(axis="y", which="minor", color=UNLIT, linewidth=0.6)
+            axes.tick_params("y", which="major", length=0)
+            axes.set_ylabel(f"track ({np.ptp(strip.edges):.1f} m in all)")
     for axes in every:
         axes.set_xlim(-MARGIN, shown.duration + MARGIN)
         axes.tick_params(labelbottom=axes is every[-1])
     every[-1].set_xlabel("time (ms)")
+    figure_of(raster).align_ylabels(every)
 
 
 def _plan(axes: Axes, pictures: Pictures, shown: Picture, animal: tuple[float, float]) -> None:
@@ -323,6 +326,7 @@ def _plan(axes: Axes, pictures: Pictures, shown: Picture, animal: tuple[float, f
     axes.plot(*animal, "^", color="white", markeredgecolor="black", markersize=7)
     axes.set(xlabel="x (m)", ylabel="y (m)")
     axes.set_aspect("equal", adjustable="datalim")
+    axes.locator_params(nbins=5)
     axes.figure.colorbar(scale, axes.inset_axes((1.03, 0.2, 0.03, 0.6)), label="time (ms)")
 
 

@@ -20,65 +20,57 @@ Drawn: TypeAlias = Axes | NDArray[Any]
 """One Axes, or an array of them if there are several panels."""
 Target: TypeAlias = Drawn | Sequence[Axes] | None
 Panel: TypeAlias = Callable[[Axes], None]
+Cut: TypeAlias = Callable[[SubplotSpec], list[SubplotSpec]]
+"""Shares out a space among a plot's panels."""
 
 FORMATS = ("svg", "pdf", "png")
 EDITABLE_TEXT: dict[Any, Any] = {"svg.fonttype": "none", "pdf.fonttype": 42}
 
 
-def one_axes(ax: Target, size: tuple[float, float]) -> Axes:
-    return axes_for(ax, size, [[0]])[0]
-
-
-def axes_for(ax: Target, size: tuple[float, float], mosaic: list[list[int]], **ratios: Any) -> list[Axes]:
-    """An Axes for each panel. ``mosaic`` gives each panel's number in the cells that it covers; -1 is empty.
-
-    With no ``ax`` they fill a new figure of ``size`` inches. They share out the space of a single one.
-    """
-    cells = np.array(mosaic)
-    count = cells.max() + 1
+def axes_for(ax: Target, size: tuple[float, float], cut: Cut = lambda slot: [slot]) -> list[Axes]:
+    """An Axes for each panel. With no ``ax`` they fill a new figure of ``size`` inches."""
     if ax is None:
         from matplotlib import pyplot  # It picks a backend, which reports do without.
 
         with rc_context(STYLE):
-            return axes_for(pyplot.figure(figsize=size).add_subplot(), size, mosaic, **ratios)
-    given = list(np.ravel(np.array(ax, dtype=object)))
+            return axes_for(pyplot.figure(figsize=size).add_subplot(), size, cut)
+    given, count = list(np.ravel(np.array(ax, dtype=object))), len(cut(GridSpec(1, 1)[0]))
     if len(given) == count:
         return given
     if len(given) != 1:
         raise NeuromodelError(
             f"This plot has {count} panels, and 'ax' has {len(given)}. Give one, or {count}."
         )
-    grid, figure = _slot(given[0]).subgridspec(*cells.shape, **ratios), given[0].figure
-    given[0].remove()
-    spans = (np.nonzero(cells == number) for number in range(count))
-    return [figure.add_subplot(grid[y.min() : y.max() + 1, x.min() : x.max() + 1]) for y, x in spans]
+    (whole,), figure = given, given[0].figure
+    slot = whole.get_subplotspec() or GridSpec(1, 1, figure_of(whole), *whole.get_position().extents)[0]
+    whole.remove()
+    return [figure.add_subplot(part) for part in cut(slot)]
 
 
-def _slot(axes: Axes) -> SubplotSpec:
-    return axes.get_subplotspec() or GridSpec(1, 1, figure_of(axes), *axes.get_position().extents)[0]
-
-
-def in_rows(count: int, most: int) -> list[list[int]]:
-    """A mosaic of even rows, each of at most so many panels."""
+def in_rows(count: int, most: int) -> tuple[int, int]:
+    """The rows and columns of a grid whose rows are even, and hold at most so many panels."""
     rows = -(-count // most)
-    columns = -(-count // rows)
-    return [
-        [n if n < count else -1 for n in range(row * columns, (row + 1) * columns)] for row in range(rows)
-    ]
+    return rows, -(-count // rows)
+
+
+def cells_of(slot: SubplotSpec, rows: int, columns: int, **ratios: Any) -> list[SubplotSpec]:
+    grid = slot.subgridspec(rows, columns, **ratios)
+    return [grid[number] for number in range(rows * columns)]
 
 
 def size_of_maps(count: int, arena: Arena) -> tuple[float, float]:
-    rows, columns = np.shape(in_rows(count, 5))
+    rows, columns = in_rows(count, 5)
     width = WIDTH / max(columns, 3)
     return width * columns, rows * (0.87 * width * shape(arena) + (0.8 if columns <= 3 else 0.55))
 
 
 def side_by_side(panels: Sequence[Panel], arena: Arena, ax: Target) -> Drawn:
     """Maps of the arena in rows of at most five. Only up to three have room for their ticks."""
-    every = axes_for(ax, size_of_maps(len(panels), arena), in_rows(len(panels), 5))
+    count = len(panels)
+    every = axes_for(ax, size_of_maps(count, arena), lambda slot: cells_of(slot, *in_rows(count, 5))[:count])
     for panel, axes in zip(panels, every, strict=True):
         panel(axes)
-        if len(panels) > 3:
+        if count > 3:
             axes.set(xticks=[], yticks=[], xlabel="", ylabel="")
     return drawn(every)
 

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
@@ -16,7 +17,7 @@ from neuromodel.io.recording import Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.co_replay import STEP, WINDOW, decode_replays
 from neuromodel.measures.decoding import torus_of, window_sums
-from neuromodel.plots.figures import Drawn, Target, axes_for, drawn
+from neuromodel.plots.figures import Drawn, Target, axes_for, cells_of, drawn
 from neuromodel.plots.style import KINDS, SHADE, WIDTH, extent, shape, spoken
 from neuromodel.plots.views import View, recorded, view_at, views
 from neuromodel.world.scenery import grid_shift
@@ -67,9 +68,12 @@ def replay(run: Run, number: int | None = None, *, ax: Target = None) -> Drawn:
     view = view_at(views(run), event[0])
     # The last grid module stands for them all.
     rows = list({spikes.population.kind: spikes for spikes in taking_part(view, name, event)}.values())
-    mosaic = [[row, len(rows)] for row in range(len(rows))] or [[0]]
-    size = (11, 4.6) if rows else (5.5, 4.4)
-    *rasters, plan = every = axes_for(ax, size, mosaic, width_ratios=[1.6, 1][: len(mosaic[0])])
+
+    def cut(slot: SubplotSpec) -> list[SubplotSpec]:
+        left, right = cells_of(slot, 1, 2, width_ratios=[1.5, 1])
+        return [*cells_of(left, len(rows), 1), right]
+
+    *rasters, plan = every = axes_for(ax, (11, 4.6), cut) if rows else axes_for(ax, (5.5, 4.4))
     start, stop = event
     commanded = run.imagined.at(np.arange(start, stop, STEP))
     for spikes, axes in zip(rows, rasters, strict=True):

@@ -9,15 +9,18 @@ from matplotlib.figure import Figure
 
 from neuromodel._util.arrays import Floats, Ints
 from neuromodel._util.errors import NeuromodelError, suggest
+from neuromodel._util.spans import never
 from neuromodel.io.recording import Recording, Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.measures import rate_maps as measure
 from neuromodel.measures.populations import as_recording, typical_firing
 from neuromodel.measures.rate_maps import RateMaps
-from neuromodel.plots.figures import Drawn, Target, axes_for, drawn, in_rows
+from neuromodel.measures.replay.events_file import EventsFile
+from neuromodel.plots.figures import Drawn, Target, axes_for, cells_of, drawn, in_rows
 from neuromodel.plots.spikes import chosen, names_in
 from neuromodel.plots.style import WIDTH, shape, spoken
 from neuromodel.plots.views import View, draw_arena, draw_rates, most_explored, view_at, views
+from neuromodel.world.arena import Arena
 
 EXAMPLES = 6
 MOST_MAPS = 200
@@ -78,11 +81,12 @@ def rate_maps(
         spikes, draw = source.cells_of(name), partial(_draw_recorded, source)
         spikes = spikes if cells is None else spikes.select(_rows(spikes, cells))
         maps = _running_maps(source, spikes)
-    rows = spanning(maps) if cells is None else _rows(spikes, cells)
+    rows = spanning(maps.rates) if cells is None else _rows(spikes, cells)
     if not len(rows):
         raise NeuromodelError(f"No cell of '{name}' fires enough to have a map. Choose some with 'cells'.")
-    mosaic = in_rows(len(rows), EXAMPLES)
-    every = axes_for(ax, (1.8 * len(mosaic[0]), len(mosaic) * (1.7 * shape(source.arena) + 0.35)), mosaic)
+    down, across = in_rows(len(rows), EXAMPLES)
+    size = 1.8 * across, down * (1.7 * shape(source.arena) + 0.5)
+    every = axes_for(ax, size, lambda slot: cells_of(slot, down, across)[: len(rows)])
     for row, axes in zip(rows, every, strict=True):
         draw(axes, maps.rates[row], f"{'cell ' * isinstance(source, Run)}{_labels(spikes)[row][-24:]}\n")
     return drawn(every)
@@ -117,11 +121,29 @@ def _rows(spikes: Spikes, cells: Sequence[int | str]) -> Ints:
     return np.array([labels.index(str(cell)) for cell in cells])
 
 
-def spanning(maps: RateMaps) -> Ints:
+def spanning(rates: Floats) -> Ints:
     """Cells evenly spaced in the ranking by peak rate, highest first."""
-    peaks = np.nanmax(maps.rates, axis=(1, 2), initial=0)
+    peaks = np.nanmax(rates, axis=(1, 2), initial=0)
     ranked = np.argsort(-peaks, kind="stable")[: np.count_nonzero(peaks)]
-    return ranked[:: max(1, len(ranked) // EXAMPLES)][:EXAMPLES]
+    count = min(EXAMPLES, len(ranked))
+    return ranked[np.arange(count) * len(ranked) // max(count, 1)]
+
+
+def saved_maps(file: EventsFile) -> Figure | None:
+    """Examples from an events file, with each cell's information, or its gridness if it is a grid cell."""
+    rates, centres = file.maps["rate_hz"], file.maps["centre_m"].reshape(-1, 2)
+    if not len(rows := spanning(rates)):
+        return None
+    half = np.ptp(centres, axis=0).max() / max(max(rates.shape[1:]) - 1, 1) / 2
+    arena = Arena(centres[0] - half, centres[-1] + half)
+    figure = Figure((WIDTH, 2 * shape(arena) + 0.8))
+    for place, row in enumerate(rows, 1):
+        cell, axes = file.cells.iloc[row], figure.add_subplot(1, EXAMPLES, place)
+        bits = f"{cell['information_bits_per_spike']:.1f} bits a spike"
+        score = f"gridness {cell['gridness']:.2f}" if cell["kind"] == "grid" else bits
+        draw_rates(axes, arena, rates[row], f"{cell['label'][-24:]}\n{score}, ")
+        draw_arena(axes, arena, never(), None, ticks=False)
+    return figure
 
 
 def grid_maps(view: View, maps: Mapping[str, RateMaps]) -> Figure:
@@ -152,7 +174,7 @@ def field_maps(view: View, maps: Mapping[str, RateMaps]) -> Figure:
     for (name, own), row in zip(
         maps.items(), figure.subplots(len(maps), EXAMPLES, squeeze=False), strict=True
     ):
-        for pick, axes in zip(picks := spanning(own), row, strict=False):
+        for pick, axes in zip(picks := spanning(own.rates), row, strict=False):
             view.draw_rates(axes, own.rates[pick])
         for unused in row[len(picks) :]:
             unused.axis("off")

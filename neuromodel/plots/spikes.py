@@ -11,7 +11,7 @@ from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel._util.spans import difference, intersection, runs
 from neuromodel.io.recording import Recording, Spikes
 from neuromodel.io.runs.run import Run
-from neuromodel.plots.figures import one_axes
+from neuromodel.plots.figures import axes_for
 from neuromodel.plots.style import GAP, INK, KINDS, REPLAY, SHADE, spoken
 from neuromodel.plots.views import recorded
 
@@ -86,7 +86,7 @@ def raster(
         )
     if most_cells < 1:
         raise NeuromodelError(f"'most_cells' is {most_cells}. It must be at least 1.")
-    axes, labels = one_axes(ax, (9, max(3.5, 1 + 0.4 * len(names)))), []
+    (axes,), labels = axes_for(ax, (9, max(3.5, 1 + 0.4 * len(names)))), []
     for band, (name, kind, spikes) in enumerate(_spikes(source, names, start, stop)):
         count = spikes.cell_count
         # At random, since evenly spaced cells of a sheet can all lie on one line.
@@ -133,9 +133,9 @@ def _band(
         columns = np.minimum(((spikes.times - span[0]) / np.ptp(span) * COLUMNS).astype(int), COLUMNS - 1)
         counts = np.bincount(spikes.rows * COLUMNS + columns, minlength=spikes.cell_count * COLUMNS)
         pixels = np.tile([*to_rgb(colour), 0], (spikes.cell_count, COLUMNS, 1))
-        pixels[..., 3] = (
-            np.minimum(counts / np.quantile(counts[counts > 0], 0.98), 1).reshape(-1, COLUMNS) ** 0.7
-        )
+        # On a log scale, or one interneuron would leave every other cell blank.
+        top = np.log1p(np.quantile(counts[counts > 0], 0.98))
+        pixels[..., 3] = np.minimum(np.log1p(counts) / top, 1).reshape(-1, COLUMNS)
         pixels = pixels.repeat(1 + 100 // len(pixels), axis=0)  # Or a few rows would blur into each other.
         axes.imshow(
             pixels,

@@ -132,12 +132,12 @@
     session.strips.forEach(({ label, edges, parts }, number) => {
       const { posterior, peak, fit, leaps } = event.strips[number], floor = split + height * (number + 1);
       const y = scale(edges[0], edges.at(-1), floor, floor - height + 12);
-      posterior.forEach((column, w) => column.forEach((share, n) => share &&
-        box(time(event.windows[w]), y(edges[n]), time(event.windows[w + 1]), y(edges[n + 1]), tone(look.probability, share / look.levels))));
       for (const [name, low, high] of parts) {
         stroke(`M${time.from} ${y(high)}H${time.to}`, look.unlit);
         if (y(low) - y(high) > 9) text(60, y((low + high) / 2) + 3, name, { "text-anchor": "start", "font-size": 10, fill: look.grey });
       }
+      posterior.forEach((column, w) => column.forEach((share, n) => share &&
+        box(time(event.windows[w]), y(edges[n]), time(event.windows[w + 1]), y(edges[n + 1]), tone(look.probability, share / look.levels))));
       const points = fit.map((place, n) => [time(event.fit.time[n]), y(place)]);
       stroke(through(points, leaps), look.fit, 1.2);
       points.forEach(([cx, cy]) => add("circle", { cx, cy, r: 1.8, fill: look.fit }));

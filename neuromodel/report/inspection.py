@@ -90,7 +90,7 @@ def _section(recording: Recording, kept: Gallery, suffix: str) -> dict[str, Any]
     figures |= {"lfp": sessions.field_potential(recording.lfp, motion)} if recording.lfp else {}
     maps = {}
     for number, kind in enumerate(names_in(recording), 1):
-        axes = blank(height=2 * shape(recording.arena) + 0.5)
+        axes = blank(height=2 * shape(recording.arena) + 0.8)
         if (drawn := attempt(partial(rate_maps, recording, kind, ax=axes))) is not None:
             maps[kind] = kept.add(f"rate-maps-{kind if kind.isalnum() else number}{suffix}", drawn)
     images = {name: kept.add(name + suffix, figure) for name, figure in figures.items()}
@@ -134,7 +134,7 @@ def _summary(
             "spikes_from_to_s": firing,
             "tracking_from_to_s": filmed,
             **{name: total(spans) for name, spans in parts.items()},
-            "spike_gaps_s": difference(firing, observed),
+            "spike_gaps_s": difference(whole, observed),
             "tracking_gaps_s": difference(filmed, recording.tracked),
             "epochs": [
                 {"epoch": epoch, "start_s": own.min(), "stop_s": own.max(), "duration_s": total(own)}

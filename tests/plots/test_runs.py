@@ -87,6 +87,7 @@ def test_probes_are_drawn_as_they_were_scored(shortcut_run):
     np.testing.assert_allclose(starts, [path[0] for path in scores.paths])
 
 
+@pytest.mark.quick
 def test_saved_text_stays_text_and_a_label_is_not_maths(recording, tmp_path):
     axes = plots.rate_maps(recording, cells=["$a^$"])
     svg = ElementTree.parse(plots.save(axes, tmp_path / "map.svg"))

@@ -58,6 +58,21 @@ def test_an_added_population_gets_its_raster_rates_and_maps(shortcut_run, tmp_pa
     assert len(list((tmp_path / "figures").iterdir())) == page.count("<img") - 1  # All but the animation.
 
 
+def test_the_page_opens_with_whether_the_run_worked(simulate, tmp_path):
+    run = simulate("forage", {"duration": 2})
+    for health, words in (
+        (run.health, "was healthy"),
+        (None, "before runs checked"),
+        (["<A> ran away."], "&lt;A&gt; ran away."),
+    ):
+        run.health, run.notes = health, ["A note."]
+        head = page_of(run, tmp_path, overwrite=True).split('<div class="cards">')[0]
+        assert words in head
+        assert "A note." in head
+        assert ('role="alert"' in head) == bool(health)
+
+
+@pytest.mark.quick
 def test_no_input_is_written_over(simulate, tmp_path):
     run, other = (simulate("forage", {"agent": "abstract", "duration": 30}) for _ in range(2))
     (tmp_path / "link.html").symlink_to(run.path)

@@ -178,6 +178,7 @@ def test_inspect_names_the_offset_of_the_session_that_has_one(field, tmp_path, c
             recordings.inspect(study, output, force=True)
 
 
+@pytest.mark.quick
 def test_inspect_shows_a_recording_that_cannot_be_analysed(tmp_path):
     times = np.arange(0, 60, 0.04)
     still = nm.from_arrays(
