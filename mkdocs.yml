@@ -28,6 +28,8 @@ nav:
   - The model:
       - model.md
       - policy.md
+      - extending.md
+      - architecture.md
   - Evidence:
       - results.md
       - claims.md

@@ -27,7 +27,9 @@ DOCS = Path(__file__).parents[1] / "docs"
 EXAMPLES = [
     page.stem for page in sorted(DOCS.glob("*.md")) if "```python" in page.read_text(encoding="utf-8")
 ]
-PUBLIC = re.findall(r"^::: (\S+)", (DOCS / "api.md").read_text(encoding="utf-8"), re.MULTILINE)
+REFERENCE = (DOCS / "api.md").read_text(encoding="utf-8")
+PUBLIC = dict(re.findall(r"^::: (\S+)(?:\n +options: {members: (.*)})?", REFERENCE, re.MULTILINE))
+"""Each name of the reference, and the members to which it is limited, if it is."""
 SESSION = """
 spikes.file = "spikes.csv"
 position.file = "position.csv"
@@ -98,7 +100,7 @@ def test_the_reference_describes_just_the_parameters_that_there_are(name):
         if inspect.isfunction(member) and member.__code__.co_filename.endswith(".py"):
             if own == "__init__":
                 faults[own] = undocumented(member, member.__doc__ or public.__doc__)
-            elif not own.startswith("_"):
+            elif not own.startswith("_") and own in re.findall(r"\w+", PUBLIC[name] or own):
                 faults[own] = undocumented(member, member.__doc__)
     assert {own: names for own, names in faults.items() if names} == {}
 
