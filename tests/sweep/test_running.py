@@ -11,6 +11,7 @@ import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import dask
@@ -176,12 +177,13 @@ def test_a_run_whose_worker_is_told_to_stop_resumes_on_the_other(home, cluster, 
     cluster[1]()
     with ThreadPoolExecutor() as pool, Client(cluster[0], set_as_default=False) as client:
         client.wait_for_workers(2)
+        client.run(import_module, "neuromodel.sweep.plan")  # So that the other reaches the run at once.
         sweep = pool.submit(nm.run_sweep, stubborn, tmp_path, scheduler=cluster[0], progress=silent)
         first = int(wait_for(lambda: (home / "first").exists() and (home / "first").read_text()))
         os.kill(first, signal.SIGTERM)
         # It leaves the cluster at once, but keeps its run open while it waits for that to end.
         wait_for(lambda: sweep.done() or (len(client.nthreads()) == 1 and any(client.processing().values())))
-        time.sleep(1)
+        time.sleep(2)
         with suppress(ProcessLookupError):
             os.kill(first, signal.SIGKILL)
         assert not sweep.result().failures

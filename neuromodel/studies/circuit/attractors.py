@@ -12,7 +12,7 @@ from neuromodel.experiment.protocol import lay_out
 from neuromodel.io.recording import Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.decoding import coherence, decode_position, decode_vector, track_bump
-from neuromodel.measures.firing import active_sample, firing
+from neuromodel.measures.populations import as_recording, typical_firing
 from neuromodel.measures.rate_maps import rate_maps
 from neuromodel.settings.scaling import grid_spacing
 from neuromodel.studies.protocols import BLIND, FIND_GOAL, NOTHING_RECALLED
@@ -47,8 +47,8 @@ def foraging(trials: Trials) -> Iterator[Row]:
     run = _forage(trials)
     finest, *_, widest = run.names("grid")
     for name in (finest, widest, "goal_vector", "goal_conjunctive", "place"):
-        spikes, epochs = run.spikes(name), run.epochs("explore")
-        found = firing(run, spikes, epochs, *active_sample(run, spikes, epochs))
+        found = typical_firing(as_recording(run, run.spikes(name), run.epochs("explore")))
+        assert found, f"No cell of '{name}' has a field."
         yield Row(f"`{name}`: mean rate (Hz)", found.mean_rate, digits=2)
         yield Row(f"`{name}`: peak rate (Hz)", found.peak_rate)
         yield Row(f"`{name}`: irregularity (CV2)", found.irregularity, digits=3)
