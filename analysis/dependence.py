@@ -1,9 +1,5 @@
-"""The figure and tables of the study in simulations/dependence.py.
+"""A figure and a table of effects, from the sweep of simulations/dependence.py."""
 
-python analysis/dependence.py [FOLDER]
-"""
-
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -11,16 +7,19 @@ import pandas as pd
 from neuromodel.measures.intervals import rate
 from neuromodel.sweep.report import curves
 
+FOLDER = Path("results/dependence")
 KEYS = ["replay.count", "senses.motion_noise", "circuit.conjunctive.vector_side"]
 
-folder = Path(sys.argv[1] if len(sys.argv) > 1 else "results/dependence")
-curves(pd.read_csv(folder / "summary.csv"), KEYS, "success").savefig(folder / "dependence.png", dpi=100)
+curves(pd.read_csv(FOLDER / "summary.csv"), KEYS, "success").savefig(FOLDER / "dependence.png", dpi=100)
 
-# A seed has the same goal and starts in every condition, so each effect is a difference within seeds.
-runs = pd.read_csv(folder / "results.csv")
+runs = pd.read_csv(FOLDER / "results.csv")
+lines = ["<!-- Written by: python analysis/dependence.py -->", ""]
+lines += ["| Setting | Value | Success (%) | Points gained over the first value |", "| --- | --- | --- | --- |"]
 for key in KEYS:
     rows = runs if key == "replay.count" else runs[runs["replay.count"] > 0]
     by_seed = rows.pivot_table("success", "seed", key)
-    for value in by_seed:
-        change = rate(by_seed[value] - by_seed.iloc[:, 0], bounds=(-1, 1))
-        print(f"| `{key}` | {value} | {by_seed[value].mean():.2f} | {change:+.2f} |")
+    for number, value in enumerate(by_seed):
+        # A seed has the same goal and starts in every condition, so an effect is a difference within seeds.
+        gain = f"{100 * rate(by_seed[value] - by_seed.iloc[:, 0], bounds=(-1, 1)):+.0f}" if number else ""
+        lines.append(f"| `{key}` | {value} | {100 * rate(by_seed[value]):.0f} | {gain} |")
+(FOLDER / "dependence.md").write_text("\n".join(lines) + "\n", encoding="utf-8")

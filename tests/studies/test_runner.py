@@ -2,7 +2,6 @@
 
 import importlib
 import os
-from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,6 @@ from neuromodel._util.progress import silent
 from neuromodel.cli.study import study
 from neuromodel.studies import runner
 from neuromodel.studies.rows import Row, meets, pool_all
-from neuromodel.sweep.workers import Workers, perform
 
 OWN = """
 from neuromodel.studies.rows import Row
@@ -44,19 +42,6 @@ def own(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     return importlib.reload(importlib.import_module("own_study")).STUDY
-
-
-@pytest.fixture
-def performed(monkeypatch):
-    """Jobs are done in this process, and listed."""
-    jobs = []
-
-    def running(self, missing, folder):
-        jobs.extend(missing)
-        return nullcontext((job, perform(job, folder)) for job in missing)
-
-    monkeypatch.setattr(Workers, "running", running)
-    return jobs
 
 
 def test_a_study_runs_on_workers_and_writes_its_results_three_ways(own, tmp_path):
