@@ -14,7 +14,10 @@ curves(pd.read_csv(FOLDER / "summary.csv"), KEYS, "success").savefig(FOLDER / "d
 
 runs = pd.read_csv(FOLDER / "results.csv")
 lines = ["<!-- Written by: python analysis/dependence.py -->", ""]
-lines += ["| Setting | Value | Success (%) | Points gained over the first value |", "| --- | --- | --- | --- |"]
+lines += [
+    "| Setting | Value | Success (%) | Points gained over the first value |",
+    "| --- | --- | --- | --- |",
+]
 for key in KEYS:
     rows = runs if key == "replay.count" else runs[runs["replay.count"] > 0]
     by_seed = rows.pivot_table("success", "seed", key)

@@ -11,7 +11,9 @@ def budget(trials):
     for count in (0, 5, 40):
         run = trials.run("shortcut", {"replay.count": count, "probe.count": 5}, record=[])
         success, target = nm.score_probes(run).success, "≥ 80" if count == 40 else ""
-        yield Row(f"Probes that succeed after {count} replays (%)", success, "percent", target, label=f"{count}")
+        yield Row(
+            f"Probes that succeed after {count} replays (%)", success, "percent", target, label=f"{count}"
+        )
 
 
 agents = [Condition(agent, {"agent": agent}) for agent in ("abstract", "spiking")]

@@ -46,6 +46,8 @@ def sweep(
     print(
         f"{runs} runs: {runs - result.reused - failed} new, {result.reused} there already, {failed} failed."
     )
+    if unhealthy := result.table["health"].count():
+        print(f"{unhealthy} of them report a problem with their health.")
     print(f"Open {result.report} in a browser.")
     if failed:
         sys.exit("\n".join(f"Failed: {failure}" for failure in result.failures[:SHOWN_FAILURES]))

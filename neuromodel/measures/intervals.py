@@ -29,7 +29,8 @@ class Estimate:
     high: float = np.nan
 
     def __format__(self, spec: str) -> str:
-        return f"{self.value:{spec}}" + f" [{self.low:{spec}}, {self.high:{spec}}]" * (self.low <= self.high)
+        interval = f" [{self.low:{spec}}, {self.high:{spec}}]" if self.low <= self.high else ""
+        return f"{self.value:{spec}}{interval}"
 
     def __mul__(self, factor: float) -> "Estimate":
         return Estimate(factor * self.value, *sorted((factor * self.low, factor * self.high)))

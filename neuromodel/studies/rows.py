@@ -87,7 +87,7 @@ class Result:
         return [ESTIMATORS[self.row.kind](unit[None]).value for unit in self.units]
 
     def __str__(self) -> str:
-        return f"{self.estimate:.{self.row.digits}f}"
+        return f"{self.estimate:z.{self.row.digits}f}"
 
 
 def meets(value: float, target: str) -> bool | None:

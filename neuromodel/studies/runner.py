@@ -143,7 +143,7 @@ class _Job:
         runs = {run.path.stem: run for run in trials.used.values()}
         if section.example and (self.condition, self.seed) == (section.conditions[0], section.seeds[0]):
             write_report(next(iter(runs.values())), folder / f"{section.name}.html", overwrite=True)
-        kept = {"rows": rows, "images": images, "runs": dict.fromkeys(runs, ())}
+        kept = {"rows": rows, "images": images, "runs": {name: run.health for name, run in runs.items()}}
         write_text(json.dumps(kept, default=lambda values: np.asarray(values).tolist()), folder / self.file)
 
     def __str__(self) -> str:

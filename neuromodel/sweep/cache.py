@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from time import sleep
 
-from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.errors import Busy
 from neuromodel._util.progress import silent
 from neuromodel.io.runs.inputs import fingerprint
 from neuromodel.io.runs.run import Run
@@ -35,9 +35,7 @@ def cached_run(experiment: Experiment, folder: Path) -> Run:
     while not is_run(path := folder / file_of(name), key):
         try:
             return Simulation(experiment).run(path, overwrite=True, resume=True, progress=silent)
-        except NeuromodelError as error:  # Another worker needs the same run, or is shutting down in it.
-            if "Another run is writing" not in str(error):
-                raise
+        except Busy:  # Another worker needs the same run, or is shutting down in it.
             sleep(1)
     return Run(path)
 

@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic_core import to_jsonable_python
 
-from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError, NoEffect
 from neuromodel.io.exports.formats import export_run
 from neuromodel.io.runs.inputs import file_digest, fingerprint
 from neuromodel.settings.experiment import Experiment
@@ -54,26 +56,71 @@ class RunJob:
 
 
 def plan(sweep: Sweep) -> list[RunJob]:
-    """Every run. A bad setting anywhere in the grid is refused before any starts."""
-    base, digest = load_experiment(sweep.experiment), cache(file_digest)
-    readable: set[str] = set()
-    jobs: dict[str, RunJob] = {}
-    for values in product(*sweep.grid.values()):
-        changes = dict(zip(sweep.grid, values, strict=True))
+    """Every run. A setting that is bad anywhere in the grid, or that matters nowhere, is refused first.
+
+    Conditions that differ only in a setting which does not matter in them share their runs.
+    """
+    base, digest, read = load_experiment(sweep.experiment), cache(file_digest), cache(read_trajectory)
+    axes = {key: [value] for key, value in sweep.settings.items()} | sweep.grid
+    experiments: dict[tuple[int, ...], Experiment] = {}
+    understood: dict[tuple[str, int], Any] = {}
+    idle: dict[str, NeuromodelError] = {}
+    for place in np.ndindex(*map(len, axes.values())):
+        given = {key: axes[key][index] for key, index in zip(axes, place, strict=True)}
+        condition = _described({key: given[key] for key in sweep.grid})
         try:
-            check(experiment := load_experiment(base, sweep.settings | changes))
-            for file in set(_trajectory_files(experiment)) - readable:
-                read_trajectory(Path(file))
-                readable.add(file)
+            experiment, left_out = _loaded(base, given)
+            check(experiment)
+            for file in _trajectory_files(experiment):
+                read(Path(file))
         except NeuromodelError as error:
-            raise NeuromodelError(f"With {_described(changes)}: {error}" if changes else error) from None
-        condition = {key: _cell(value_of(experiment, key)) for key in changes}
-        for seed in sweep.seeds:
-            seeded = experiment.model_copy(update={"seed": seed})
-            job = RunJob(condition, seeded, fingerprint(seeded, digest), sweep.nwb)
-            if (twin := jobs.setdefault(job.name, job)) is not job:
-                raise NeuromodelError(f"The grid holds one run twice, as ({twin}) and ({job}). Keep one.")
-    return list(jobs.values())
+            raise NeuromodelError(f"With {condition}: {error}" if condition else error) from None
+        experiments[place], idle = experiment, idle | left_out
+        for key, index in zip(axes, place, strict=True):
+            if (
+                key not in left_out
+                and (key, index) not in understood
+                and _holds(base, given, key, experiment)
+            ):
+                understood[key, index] = _cell(value_of(experiment, key)) if key in sweep.grid else None
+
+    keys = np.reshape([fingerprint(one, digest) for one in experiments.values()], [*map(len, axes.values())])
+    for axis, (key, values) in enumerate(axes.items()):
+        if any((key, index) not in understood for index in range(len(values))):
+            raise idle.get(key, NeuromodelError(f"'{key}' is overridden by another key. Keep one."))
+        if len({keys.take([index], axis).tobytes() for index in range(len(values))}) < len(values):
+            raise NeuromodelError(f"The values of '{key}' give one run twice. Keep one.")
+    jobs = []
+    for (place, experiment), seed in product(experiments.items(), sweep.seeds):
+        labels = {
+            key: understood[key, index] for key, index in zip(axes, place, strict=True) if key in sweep.grid
+        }
+        seeded = experiment.model_copy(update={"seed": seed})
+        jobs.append(RunJob(labels, seeded, fingerprint(seeded, digest), sweep.nwb))
+    return jobs
+
+
+def _loaded(base: Experiment, given: Mapping[str, Any]) -> tuple[Experiment, dict[str, NeuromodelError]]:
+    """The experiment, and why each key that can have no effect on it was left out."""
+    left_out: dict[str, NeuromodelError] = {}
+    while True:
+        try:
+            return load_experiment(base, {key: given[key] for key in given if key not in left_out}), left_out
+        except NoEffect as error:
+            if error.key is None or error.key not in given.keys() - left_out.keys():
+                raise
+            left_out[error.key] = error
+
+
+def _holds(base: Experiment, given: Mapping[str, Any], key: str, experiment: Experiment) -> bool:
+    """False if later keys wholly undo this one, as 'phases.1.count' may undo 'replay.count'."""
+    others = {other: given[other] for other in given if other != key}
+    with suppress(NeuromodelError):
+        return (
+            _loaded(base, others | {key: given[key]})[0] == experiment
+            or _loaded(base, others)[0] != experiment
+        )
+    return True
 
 
 def input_files(sweep: Sweep, jobs: Iterable[RunJob]) -> set[Path]:

@@ -1,4 +1,4 @@
-"""A sweep's page: curves with intervals, the same as a table, and the runs that failed."""
+"""A sweep's page: curves with intervals, the same as a table, and the runs that failed or were unhealthy."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,7 +27,17 @@ PLOT_STYLE: Any = STYLE | {"text.parse_math": False}
 
 
 def curves(summary: pd.DataFrame, keys: Sequence[str], measure: str) -> Figure:
-    """The first key runs along x, the second makes the lines, and the rest make the panels."""
+    """One measure of a sweep in every condition, with its intervals.
+
+    Parameters
+    ----------
+    summary
+        The sweep's ``summary.csv``.
+    keys
+        The keys of its grid. The first runs along x, the second makes the lines, and the rest make panels.
+    measure
+        Such as "success".
+    """
     rows = summary[summary["measure"] == measure]
     panels = _groups(rows, keys[2:])[:MAX_PANELS]
     across, down = min(len(panels), ACROSS), -(-len(panels) // ACROSS)
@@ -58,14 +68,12 @@ def write_page(sweep: Sweep, table: pd.DataFrame, summary: pd.DataFrame, path: P
     shown = [name for name in dict.fromkeys([*OWN_SCORES, *MEASURES]) if (summary["measure"] == name).any()]
     with rc_context(PLOT_STYLE):
         figures = {MEASURES[name]: data_uri(curves(summary, keys, name), dpi=100) for name in shown}
-    failed = table[table["status"] == "failed"]
     page = render(
         "sweep/report.html",
         sweep=sweep,
         keys=keys,
         runs=len(table),
-        failures=len(failed),
-        failed=failed.head(MAX_ROWS).to_dict("records"),
+        faults={column: table.dropna(subset=column).to_dict("records") for column in ("error", "health")},
         figures=figures,
         rows=summary[summary["measure"].isin(shown[:1])].head(MAX_ROWS).to_dict("records"),
         limits={"panels": MAX_PANELS, "rows": MAX_ROWS},

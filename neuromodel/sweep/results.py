@@ -34,6 +34,7 @@ def measure(run: Run) -> dict[str, Any]:
     """Errors and detours are medians over probes. What a run cannot show is left out."""
     scores, world = score_probes(run), run.world
     row: dict[str, Any] = {"probes": len(scores.paths), "duration_s": run.duration}
+    row["health"] = " ".join(run.health or ()) or None
     escapes = is_escape(run)
     if escapes.any():
         row["homing_error_m"] = _median(scores.error[escapes & np.isfinite(scores.error)])
@@ -62,12 +63,11 @@ def summarise(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     rows = []
     for condition, runs in table.groupby(list(keys), sort=False) if keys else [((), table)]:
         for name in MEASURES:
-            if len(values := runs[name].dropna().to_numpy(float)):
-                found = rate(values) if name in SHARES else mean(values)
-                rows.append(
-                    [*condition, name, len(values), found.value, np.maximum(found.low, 0), found.high]
-                )
-    return pd.DataFrame(rows, columns=[*keys, "measure", "seeds", "mean", "low", "high"])
+            if len(counted := runs.dropna(subset=name)):
+                found = (rate if name in SHARES else mean)(counted[name])
+                ends = np.maximum(found.low, 0), found.high
+                rows.append([*condition, name, len(counted), found.value, *ends, counted["health"].count()])
+    return pd.DataFrame(rows, columns=[*keys, "measure", "seeds", "mean", "low", "high", "unhealthy"])
 
 
 def _median(values: Floats) -> float:

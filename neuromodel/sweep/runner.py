@@ -29,6 +29,7 @@ class SweepResult:
     reused: int
     """How many runs were there already."""
     failures: list[str]
+    """Each run that failed, with the cause."""
     report: Path
 
 
@@ -45,7 +46,22 @@ def run_sweep(
 ) -> SweepResult:
     """Run what the folder lacks, then write its tables and page. A run that fails is listed, not raised.
 
-    With ``seeds``, ``sweep`` may also be a preset or an experiment file.
+    Parameters
+    ----------
+    sweep
+        A sweep's TOML file, or the same as a dictionary. With ``seeds``, also a preset or an experiment file.
+    output
+        The folder to fill, or to bring up to date.
+    seeds
+        A count, a list, or a range such as "100-119". It replaces the sweep's own.
+    settings
+        Values by dotted key, for every run. They replace the sweep's own.
+    nwb
+        Write each run as NWB too.
+    scheduler, workers
+        The address of a Dask scheduler, or else the number of workers on this machine.
+    progress
+        Called with a task's name, the amount done and the amount expected. By default, bars are drawn.
     """
     described, folder = load_sweep(sweep, seeds, settings, nwb), Path(output).absolute()
     cluster = Workers(scheduler, workers, described.slurm)
@@ -89,7 +105,8 @@ def _failed(job: RunJob, fault: str) -> dict[str, Any]:
 
 
 def _write(sweep: Sweep, rows: list[dict[str, Any]], folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    columns = [*sweep.grid, "seed", "status", "probes", *MEASURES, "file", *["nwb"] * sweep.nwb, "error"]
+    files = ["file", *["nwb"] * sweep.nwb]
+    columns = [*sweep.grid, "seed", "status", "probes", *MEASURES, *files, "error", "health"]
     table = pd.DataFrame(rows, columns=columns).astype({"probes": "Int64"})
     summary = summarise(table, list(sweep.grid))
     write_table(table, folder / RESULTS)

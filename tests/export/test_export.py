@@ -87,6 +87,7 @@ def test_tables_hold_every_spike(tmp_path):
 def test_counts_line_up_with_behaviour(tmp_path, milliseconds):
     with np.load(nm.export_run(RUN, tmp_path / "bins.npz", bin_width=milliseconds / 1000)) as file:
         found = dict(file)
+    assert found["health"] == "not recorded"
     count = round(1000 * RUN.duration) // milliseconds
     for name, population in RUN.populations.items():
         spikes, expected = RUN.spikes(name), np.zeros((count + 1, len(population.cells["id"])))

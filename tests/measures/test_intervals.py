@@ -16,6 +16,7 @@ from neuromodel.measures.intervals import (
     ratio,
 )
 
+pytestmark = pytest.mark.quick
 DRAWS = 600
 """Coverage is then known to about 1 point, so a true 95% does not fall below 92%."""
 sizes = pytest.mark.parametrize("units", [5, 10, 20])

@@ -105,6 +105,7 @@ def test_a_value_is_judged_by_its_target_and_nan_meets_none(target, met):
     assert not meets(np.nan, target)
 
 
+@pytest.mark.quick
 def test_rows_are_pooled_by_their_kind():
     seeds = [
         [

@@ -4,8 +4,9 @@ import pytest
 
 import neuromodel as nm
 from neuromodel.settings.loading import PRESETS
-from neuromodel.sweep.description import load_sweep
+from neuromodel.sweep.description import Slurm, Sweep, load_sweep
 from neuromodel.sweep.plan import plan
+from neuromodel.sweep.slurm import _job_options
 
 HEAD = 'experiment = "shortcut"\nseeds = 2\n'
 
@@ -64,6 +65,14 @@ def test_spellings_of_one_sweep_give_the_same_runs(jobs, text):
         (HEAD + "[grid]\n" + "".join(f"a{n} = {list(range(50))}\n" for n in range(9)), "limit is 100,000"),
         (HEAD + '[slurm]\npartition = "cpu\\necho hello"', r"'slurm\.partition'"),
         (HEAD + '[slurm]\ndirectives = ["--qos=long\\n"]', r"'slurm\.directives"),
+        (HEAD + '[slurm]\ndirectives = ["--time=5"]', "would override 'walltime'"),
+        (HEAD + "[settings]\nagent = 'abstract'\n[grid]\ncircuit.grid.modules = [4, 5]", "no effect"),
+        (HEAD + "[settings]\ncontrols.context = false\n[grid]\nreplay.count = [1, 2]", "no effect"),
+        (
+            HEAD + "[settings]\nreplay.count = 3\n[grid]\nphases.1.count = [1, 2]",
+            "'replay.count' is overridden",
+        ),
+        (HEAD + "[grid]\nrecord.checkpoint_interval = [1, 2]", "one run twice"),
         (HEAD + "[slurm]\nmemory = 4", r"'slurm\.memory'"),
         (HEAD + "[grid]\nreplay.count = 1, 2", "not valid TOML"),
     ],
@@ -71,6 +80,44 @@ def test_spellings_of_one_sweep_give_the_same_runs(jobs, text):
 def test_a_bad_sweep_is_refused_before_any_run(jobs, text, message):
     with pytest.raises(nm.NeuromodelError, match=message):
         jobs(text)
+
+
+@pytest.mark.quick
+def test_a_key_is_left_out_only_where_it_does_not_matter(jobs):
+    grid = "[grid]\nagent = ['abstract', 'spiking']\ncircuit.grid.modules = ['5', 4]"
+    found = jobs(HEAD + "[settings]\nabstract.radius = 0.07\n" + grid)[::2]
+    assert [job.condition["circuit.grid.modules"] for job in found] == [5, 4, 5, 4]
+    assert found[0].name == found[1].name and len({job.name for job in found}) == 3
+    assert [job.experiment.abstract.radius == 0.07 for job in found] == [True, True, False, False]
+
+
+def test_every_key_of_a_sweep_changes_what_it_does():
+    base = {"experiment": "forage", "seeds": 1, "settings": {"agent": "abstract"}}
+
+    def done(changes):
+        return [(job.name, job.nwb) for job in plan(load_sweep(base | changes))]
+
+    changes = {"experiment": "shortcut", "seeds": [4], "nwb": True, "grid": {"duration": [9]}}
+    changes["settings"] = {"agent": "abstract", "duration": 9}
+    # The name on the page, and the jobs that SLURM gets, are seen in test_running.py.
+    assert {*changes, "name", "slurm"} == set(Sweep.model_fields)
+    assert [key for key in changes if done({key: changes[key]}) == done({})] == []
+
+
+def test_every_key_for_slurm_reaches_the_job(tmp_path):
+    changes = {"memory": "3G", "walltime": "1:00:00", "partition": "a", "account": "b", "interface": "ib0"}
+    changes |= {"directives": ["--qos=long"], "setup": ["true"]}
+    assert {*changes, "jobs", "host"} == set(Slurm.model_fields)  # Those two are in test_running.py.
+    usual = _job_options(Slurm(), tmp_path)
+    assert [key for key in changes if _job_options(Slurm(**{key: changes[key]}), tmp_path) == usual] == []
+
+
+@pytest.mark.parametrize(
+    ("memory", "asked"),
+    [("64G", 65_536), ("64 gb", 65_536), ("64GiB", 65_536), ("1.5G", 1536), ("500M", 500), ("1T", 1024**2)],
+)
+def test_memory_means_what_it_does_to_slurm(tmp_path, memory, asked):
+    assert _job_options(Slurm(memory=memory), tmp_path)["job_mem"] == f"{asked}M"
 
 
 def test_a_preset_or_an_experiment_file_with_seeds_is_a_sweep(jobs, tmp_path):

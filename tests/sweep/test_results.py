@@ -1,10 +1,14 @@
 import re
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
 
+import neuromodel as nm
+from neuromodel._util.progress import silent
 from neuromodel.sweep.description import load_sweep
+from neuromodel.sweep.plan import plan
 from neuromodel.sweep.report import write_page
 from neuromodel.sweep.results import MEASURES, OWN_SCORES, measure, summarise
 
@@ -24,7 +28,7 @@ def test_rooms_are_scored_by_the_first_door_and_that_leads_the_page(simulate, tm
     visited = [pd.unique(run.room(np.arange(*epoch))).tolist() for epoch in run.epochs("probe")]
     row = measure(run)
     assert 0 < row["right_door"] == np.mean([rooms[1:2] == [nearer[rooms[0]]] for rooms in visited]) < 1
-    table = pd.DataFrame([row], columns=list(MEASURES)).assign(status="complete")
+    table = pd.DataFrame([row], columns=[*MEASURES, "error", "health"]).assign(status="complete")
     write_page(load_sweep("rooms", 1), table, summarise(table, []), tmp_path / "page.html")
     assert (
         re.search("<h2>(.*)</h2>", (tmp_path / "page.html").read_text("utf-8"))[1] == MEASURES["right_door"]
@@ -44,3 +48,21 @@ def test_a_moved_goal_is_scored_where_it_is(simulate):
     assert np.linalg.norm(run.layout(np.inf).goal - run.goal) > 0.2
     row = measure(run)
     assert row["success"] >= 0.8 and not row.keys() & OWN_SCORES
+
+
+def test_an_unhealthy_run_is_shown_in_the_tables_the_page_and_every_export(tmp_path):
+    sweep = {"experiment": "forage", "seeds": 2, "settings": {"agent": "abstract", "duration": 1}}
+    for job in plan(load_sweep(sweep)):
+        job.perform(tmp_path)
+    with h5py.File(run := tmp_path / "runs" / f"{job.name}.h5", "r+") as file:
+        del file["health"]
+        file["health"] = ["<b>grid_0</b> lost its bump."]
+    result = nm.run_sweep(sweep, tmp_path, progress=silent)
+    assert pd.read_csv(tmp_path / "results.csv")["health"].notna().tolist() == [False, True]
+    assert result.summary["unhealthy"].tolist() == [1]
+    page = result.report.read_text("utf-8")
+    assert "1 of 2 runs were unhealthy" in page and "&lt;b&gt;grid_0" in page
+    for name, holder in (("run.nwb", "run.nwb"), ("tables", "tables/SIMULATED.txt")):
+        with pytest.warns(UserWarning, match="unhealthy"):
+            nm.export_run(run, tmp_path / name)
+        assert b"Health: <b>grid_0</b> lost its bump." in (tmp_path / holder).read_bytes()

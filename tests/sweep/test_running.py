@@ -249,6 +249,7 @@ def test_a_failing_run_is_reported_and_stops_no_other(scheduler, command, tmp_pa
     assert table["status"].tolist() == ["failed", "complete"] and table["name"][0].startswith("'=")
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     assert "1 of 2 runs failed" in page and "no plan" in page and "<b>" not in page and "<i>" not in page
+    assert "<h1>&lt;i&gt;mine" in page
 
 
 def test_the_circuit_runs_on_a_worker(scheduler, tmp_path):
@@ -282,7 +283,8 @@ def fake_slurm(tmp_path, monkeypatch):
     """An `sbatch` that refuses the account "unknown", and otherwise runs the script here."""
     scripts = {
         "sbatch": 'grep -q -- "-A unknown" "$1" && { echo "Invalid account" >&2; exit 1; }\n'
-        'cd "$(dirname "$0")"; cp "$1" script; bash script >>log 2>&1 </dev/null &\n'
+        'cd "$(dirname "$0")"; cp "$1" script; cp "$1" $$.sh; echo job >>submitted\n'
+        "bash $$.sh >>log 2>&1 </dev/null &\n"
         'echo "Submitted batch job $!"',
         "scancel": 'pkill -P "$1"',
     }
@@ -297,13 +299,15 @@ def fake_slurm(tmp_path, monkeypatch):
 
 def test_the_slurm_job_script_asks_for_what_was_set_and_works(reference, fake_slurm, tmp_path):
     slurm = fake_slurm | {"account": "lab", "directives": ["--qos=long"], "setup": ["touch set-up"]}
+    slurm |= {"jobs": 2, "host": "localhost"}
     assert not nm.run_sweep(SWEEP | {"slurm": slurm}, tmp_path / "out", progress=silent).failures
     assert runs(tmp_path / "out") == runs(reference[0]) and (tmp_path / "set-up").exists()
     lines = (tmp_path / "script").read_text().strip().splitlines()
     asked = ["-p cpu", "-A lab", "-n 1", "--cpus-per-task=1", "--mem=3072M", "-t 1-02:00:00", "--qos=long"]
     assert {f"#SBATCH {option}" for option in asked} <= set(lines[: lines.index("touch set-up")])
     words = shlex.split(lines[-1])
-    assert words[0] == sys.executable and words[3].startswith("tls://127.0.0.1:")
+    assert words[0] == sys.executable and words[3].startswith(("tls://127.0.0.1:", "tls://localhost:"))
+    assert (tmp_path / "submitted").read_text().count("job") == 2
     assert words[words.index("--nthreads") + 1] == "1"
 
 

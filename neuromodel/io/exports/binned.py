@@ -41,6 +41,7 @@ def binned(sample: Sample, width: float) -> dict[str, Any]:
         "counts": counts,
         "bin_width": width,
         **behaviour(sample, (np.arange(count) + 0.5) * width),
+        "health": sample.health,
         "provenance": sample.provenance,
         **{f"unit_{name}": np.array(column.tolist()) for name, column in units.items()},
     }

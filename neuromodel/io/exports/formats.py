@@ -53,6 +53,8 @@ def export_run(
     _refuse_idle(run, suffix, thin, {*thin.model_fields_set, *["bin"] * (bin_width is not None)})
     if run.world.rooms > 1:
         warn("All rooms have the same coordinates. Select by 'room' before making rate maps.", stacklevel=2)
+    if run.health:
+        warn(f"The run was unhealthy, and the export says so: {' '.join(run.health)}", stacklevel=2)
     if not suffix:
         check_not_input(output, [run.path])
         check_folder(output, overwrite)

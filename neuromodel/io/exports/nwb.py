@@ -36,19 +36,20 @@ COLUMNS = {
 
 
 def write_nwb(sample: Sample, path: Path) -> None:
-    run = sample.run
+    run, seed = sample.run, sample.run.attributes["seed"]
     identity = run.attributes["fingerprint"] + sample.thinning.model_dump_json()
+    unhealthy = f" The run was unhealthy: {sample.health}" if run.health else ""
     file = pynwb.NWBFile(
-        session_description=f"Simulated data: {run.settings['name']}, seed {run.attributes['seed']}.",
+        session_description=f"Simulated data: {run.settings['name']}, seed {seed}.{unhealthy}",
         experiment_description="Simulated by neuromodel, a model of hippocampal composition and replay.",
         identifier=hashlib.sha256(identity.encode()).hexdigest(),
-        session_id=f"seed-{run.attributes['seed']}",
+        session_id=f"seed-{seed}",
         session_start_time=datetime.fromtimestamp(run.path.stat().st_mtime, UTC),
         keywords=["simulated", "hippocampus", "grid cells", "replay"],
         notes=sample.provenance,
         # Archives demand a sex, an age and a species that they know.
         subject=pynwb.file.Subject(
-            subject_id=f"simulated-{run.attributes['seed']}",
+            subject_id=f"simulated-{seed}",
             description=f"A simulated agent ({run.settings['agent']}), not an animal: a model of a rat.",
             species="Rattus norvegicus",
             strain="simulated",

@@ -10,12 +10,17 @@ from neuromodel.world.trajectory import Trajectory
 def tables(run: Run) -> dict[str, tuple[pd.DataFrame, str]]:
     """Each table besides the epochs, by name, with what it means."""
     truth = "Ground truth, which no experiment has:"
-    return {
+    found = {
         "objects": (objects(run), "Each placement and move of an object; NaN takes it away."),
         "walls": (walls(run), "Where each wall stood, and when."),
         "truth_replays": (replays(run), f"{truth} each replay, and the object that it carried."),
         "truth_replay_path": (as_table(run.imagined), f"{truth} the commanded replay path."),
     }
+    if run.settings.get("interventions"):
+        meaning = "When each intervention acted, by its place in the settings' list."
+        acted = pd.DataFrame(run.arrays("interventions", start="start", stop="stop", intervention="id"))
+        found["interventions"] = acted, meaning
+    return found
 
 
 def as_table(path: Trajectory) -> pd.DataFrame:

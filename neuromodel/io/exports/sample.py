@@ -57,11 +57,15 @@ class Sample:
     tracking: Tracking
 
     @property
+    def health(self) -> str:
+        return "not recorded" if self.run.health is None else " ".join(self.run.health) or "sound"
+
+    @property
     def provenance(self) -> str:
         attributes = self.run.attributes
         steps = " One second stands for one step." * (self.run.settings["agent"] == "abstract")
         return (
-            f"Simulated data: no animal was recorded.{steps}\n"
+            f"Simulated data: no animal was recorded.{steps}\nHealth: {self.health}\n"
             f"Made by {attributes['versions']}; {attributes['backend']}.\n"
             f"Thinning: {self.thinning.model_dump_json()}\n\n{attributes['settings']}"
         )

@@ -21,7 +21,7 @@ def check_folder(folder: Path, overwrite: bool) -> None:
     if folder.is_dir() and not any(folder.iterdir()):
         return
     check_absent(folder, overwrite)
-    own = {ABOUT, *(f"{name}.csv" for name in TABLES)}
+    own = {ABOUT, *(f"{name}.csv" for name in (*TABLES, "interventions"))}
     if folder.exists() and not ((folder / ABOUT).is_file() and {f.name for f in folder.iterdir()} <= own):
         raise NeuromodelError(f"{folder} holds more than an earlier export. Choose a new folder.")
 

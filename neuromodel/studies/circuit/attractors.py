@@ -39,7 +39,7 @@ def grids(trials: Trials) -> Iterator[Row]:
             run = trials.run([WALK], box | FEW_CELLS | {"circuit.grid.spacing": finest}, [f"grid_{module}"])
         scores, spacings = opexebo_scores(run, module)
         label = f"{100 * spacing:.0f} cm module"
-        yield Row(f"Gridness, {label}", scores, "median", "≥ 1", 2)
+        yield Row(f"Gridness, {label}", scores, "median", "≥ 1", 3)
         yield Row(f"Spacing, {label} (% of setting)", 100 * spacings, "median", "95 to 105")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from neuromodel._util.arrays import Bools, Floats
+from neuromodel._util.spans import within
 from neuromodel._util.torus import square_lattice, waves
 from neuromodel.experiment.protocol import lay_out
 from neuromodel.io.recording import Spikes
@@ -15,7 +16,6 @@ from neuromodel.measures.co_replay import CONJUNCTIVE_LAG
 from neuromodel.measures.decoding import decode_position, torus_of
 from neuromodel.measures.fields import FIELD_RATE
 from neuromodel.measures.probes import score_probes
-from neuromodel.measures.rate_maps import within
 from neuromodel.measures.recall import DEADLINE, recalls
 from neuromodel.studies.protocols import BLIND, CLEARED, FIND_GOAL, REPLAY, disagreement, recall_errors
 from neuromodel.studies.rows import Row

@@ -7,11 +7,11 @@ import numpy as np
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.seeds import stream
+from neuromodel._util.spans import within
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.co_replay import CONJUNCTIVE_LAG, WINDOW, grid_position
 from neuromodel.measures.fields import mean_by_cell
 from neuromodel.measures.moved_fields import moved_fields
-from neuromodel.measures.rate_maps import within
 from neuromodel.measures.remapping import remapping
 from neuromodel.studies.paper.remapping import conjunctive_remapping
 from neuromodel.studies.protocols import BLIND, CLEARED, REPLAY, TO_GOAL, disagreement, recall_errors

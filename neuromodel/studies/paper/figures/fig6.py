@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 
 from neuromodel._util.arrays import Floats, Ints
 from neuromodel.studies.paper.figures import drawing
-from neuromodel.studies.paper.figures.rows import average
 from neuromodel.studies.paper.optimal_replay import WORLDS, optimal_replays
 from neuromodel.studies.paper.results import Results
 from neuromodel.studies.rows import Row
@@ -86,5 +85,5 @@ def table(results: Results) -> list[Row]:
             [found.sum(), len(found)],
             "proportion",
         ),
-        average("– its share of the best possible gain (%)", gained),
+        Row("– its least share of the best possible gain (%)", gained.min()),
     ]
