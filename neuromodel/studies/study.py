@@ -16,7 +16,6 @@ from neuromodel.sweep.cache import cached_run
 HELD_OUT = range(100, 110)
 """The defaults were tuned on seeds below 10."""
 Source = str | Experiment | Sequence[Any]
-"""A preset's name, an experiment, or a list of phases for the default world."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,15 @@ class Trials:
         return bool(self.settings.get("agent", "spiking") == "spiking")
 
     def experiment(self, source: Source, settings: Mapping[str, Any] = {}) -> Experiment:
-        """An experiment with this seed and condition, changed by dotted ``settings``."""
+        """An experiment with this seed and condition.
+
+        Parameters
+        ----------
+        source
+            A preset's name, an experiment, or a list of phases for the default world.
+        settings
+            Values by dotted key. They replace the condition's own.
+        """
         changes = {"seed": self.seed, **self.settings, **settings}
         if isinstance(source, str | Experiment):
             return load_experiment(source, changes)
