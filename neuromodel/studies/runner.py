@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import product
@@ -42,7 +43,7 @@ PACKAGE, MEASURED = Path(__file__).parents[1], "measured"
 @dataclass(frozen=True, eq=False)
 class StudyResult:
     table: pd.DataFrame
-    """One row for each figure and condition, as in ``results.csv``."""
+    """One row for each figure and condition of the sections asked for, as in ``results.csv``."""
     missed: list[str]
     """The figures that miss their criterion."""
     failures: list[str]
@@ -69,7 +70,8 @@ def run_study(
     output
         The folder to fill, or to bring up to date.
     only
-        The sections to run and to judge, in this order. By default, all.
+        The sections to run and to judge, in this order. By default, all. The page keeps any others that
+        the folder already holds.
     tables
         A folder for each section's table in Markdown, written as soon as the section is complete.
     scheduler, workers
@@ -81,31 +83,40 @@ def run_study(
     cluster, known = Workers(scheduler, workers), {section.name: section for section in study.sections}
     for name in set(only) - known.keys():
         raise NeuromodelError(f"The study '{study.name}' has no section '{name}'. {suggest(name, known)}")
-    jobs = {name: _jobs(study, known[name]) for name in only or known}
+    jobs, chosen = (
+        {name: _jobs(study, section) for name, section in known.items()},
+        dict.fromkeys(only or known),
+    )
     complete: dict[str, Table] = {}
     failures = []
 
     def gather(name: str) -> None:
-        if all((folder / job.file).exists() for job in jobs[name]):
-            complete[name] = _table(jobs[name], folder)
-            if tables:
+        if all(kept[job] for job in jobs[name]):
+            complete[name] = _table(known[name], {job: kept[job] for job in jobs[name]})
+            if tables and name in chosen:
                 write_text(markdown(study, complete[name]), Path(tables, f"{study.name}-{name}.md"))
 
     with claimed(folder, "study"), progress_bars(progress) as report:
-        missing = [job for own in jobs.values() for job in own if not (folder / job.file).exists()]
-        for name in jobs:
+        kept = {job: job.read(folder) for own in jobs.values() for job in own}
+        for name in known:
             gather(name)
+        if missing := [job for name in chosen for job in jobs[name] if not kept[job]]:
+            report("Running", 0, len(missing))
         with cluster.running(missing, folder) as finished:
             for done, (job, fault) in enumerate(finished, 1):
-                failures += [f"{job}: {fault}"] * bool(fault)
+                kept[job] = job.read(folder)
+                if not kept[job]:
+                    failures.append(f"{job}: {fault or f'{job.file} is missing.'}")
                 gather(job.section.name)
                 report("Running", done, len(missing))
-        ordered = [complete[name] for name in jobs if name in complete]
-        write_table(table := results_table(ordered), folder / RESULTS)
+        ordered = [complete[name] for name in known if name in complete]
+        write_table(results_table(ordered), folder / RESULTS)
         write_page(study, ordered, failures, folder / PAGE)
         if len(ordered) == len(known):
             set_aside(folder, {run for one in ordered for run in one.runs})
-    return StudyResult(table, [miss for one in ordered for miss in one.missed], failures, Path(output) / PAGE)
+    judged = [one for one in ordered if one.section.name in chosen]
+    missed = [miss for one in judged for miss in one.missed]
+    return StudyResult(results_table(judged), missed, failures, Path(output) / PAGE)
 
 
 def load_study(name: str) -> Study:
@@ -146,6 +157,12 @@ class _Job:
         kept = {"rows": rows, "images": images, "runs": {name: run.health for name, run in runs.items()}}
         write_text(json.dumps(kept, default=lambda values: np.asarray(values).tolist()), folder / self.file)
 
+    def read(self, folder: Path) -> dict[str, Any]:
+        """What `perform` left; nothing if the file is missing or damaged."""
+        with suppress(FileNotFoundError, ValueError):
+            return dict(json.loads((folder / self.file).read_bytes()))
+        return {}
+
     def __str__(self) -> str:
         return f"{self.section.name}, {self.condition.name}, seed {self.seed}"
 
@@ -172,9 +189,7 @@ def _digest(own: Path) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in [*files, own] if file.is_file())).hexdigest()
 
 
-def _table(jobs: Sequence[_Job], folder: Path) -> Table:
-    section = jobs[0].section
-    kept = {job: json.loads((folder / job.file).read_text(encoding="utf-8")) for job in jobs}
+def _table(section: Section, kept: dict[_Job, dict[str, Any]]) -> Table:
     columns = {}
     for condition in section.conditions:
         rows = [

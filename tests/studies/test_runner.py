@@ -70,6 +70,9 @@ def test_starting_again_does_only_what_is_missing_and_an_edit_is_measured_anew(o
     first, count = again(own, "lengths")
     written = {file: file.stat().st_mtime_ns for file in (tmp_path / "out" / "runs").iterdir()}
     assert (count, again(own, "lengths", "shared")[1], again(own, "shared")[1]) == (6, 2, 0)
+    assert "Lengths</h2>" in (tmp_path / "out" / "report.html").read_text("utf-8")
+    next((tmp_path / "out" / "measured").glob("shared-*")).write_text("{")
+    assert again(own, "shared")[1] == 1
     (tmp_path / "own_study.py").write_text(
         OWN.replace("trials.seed, label", "2 * trials.seed, label"), "utf-8"
     )
