@@ -10,6 +10,7 @@ from neuromodel._util.seeds import stream
 from neuromodel.compare.changes import map_change
 from neuromodel.compare.co_replay import co_replay
 from neuromodel.compare.content import score_content
+from neuromodel.compare.landmark import landmark_change
 from neuromodel.compare.predictions import PREDICTORS, reversed_path
 from neuromodel.compare.support import Unsupported
 from neuromodel.io.readers.loading import read_recording
@@ -18,6 +19,7 @@ from neuromodel.measures.replay.candidates import find_candidates
 from neuromodel.measures.replay.detection import find_replay
 from neuromodel.measures.replay.planted import plant
 from neuromodel.planners import PLANNERS
+from neuromodel.settings.description import Move
 from neuromodel.studies.analysis.protocols import home_and_away, pausing, with_ripples
 from neuromodel.studies.analysis.synthetic import synthetic_population, unrelated_replay
 from neuromodel.studies.rows import Row
@@ -27,10 +29,12 @@ CELLS, EVENTS, DRAWS = (100, 200, 400, 800, 1600), (10, 20, 30), 3
 
 
 def planners(trials: Trials) -> Iterator[Row]:
-    quick = {"shuffles": 100, "surrogates": 20, "bin_size": 0.04}
+    quick = {"shuffles": 100, "surrogates": 100, "bin_size": 0.04}
     for name in PREDICTORS:
         made = plant(PLANNERS.get(name, reversed_path), 40, stream(trials.seed, name), **quick)  # type: ignore[arg-type]
-        first = score_content(find_replay(made.recording)).ranking[0].planner
+        first = None
+        with suppress(Unsupported):
+            first = score_content(find_replay(made.recording)).ranking[0].planner
         yield _once(f"The generating planner ranks first: `{name}`", first == name, "≥ 80")
 
 
@@ -46,10 +50,24 @@ def circuit_change(trials: Trials) -> Iterator[Row]:
     run, rigid = trials.run(home_and_away()), trials.run(home_and_away(), {"controls.plasticity": False})
     yield _once("Significant on the circuit, 3,000 cells", _changed(with_ripples(run)), "≥ 100")
     yield _once("– with plasticity off", _changed(with_ripples(rigid, grid=100)))
-    unlearned = trials.run(home_and_away(learn=False))
-    yield _once("– with no object encoded", _changed(with_ripples(unlearned)))
-    samples = [_changed(with_ripples(unlearned, 400, draw)) for draw in range(6)]
-    yield Row("– the same, in six samples of 400 cells (%)", samples, "percent", "≤ 7")
+
+
+def circuit_null(trials: Trials) -> Iterator[Row]:
+    """The circuit's cells share their inputs, and with no object encoded there is nothing to find."""
+    run = trials.run(home_and_away(learn=False))
+    yield _once(
+        "Rate-map change is significant with no object encoded, 3,000 cells",
+        _changed(with_ripples(run)),
+        "≤ 7",
+    )
+    changed, aligned = [], []
+    for draw, angle in enumerate(np.linspace(0, np.pi, 6, endpoint=False)):
+        new, middle = 0.5 + 0.3 * np.array([np.cos(angle), np.sin(angle)]), run.behaviour.times.mean()
+        sample = replace(with_ripples(run, 400, draw), move=Move(old=(0.5, 0.5), new=tuple(new), time=middle))
+        changed.append(_changed(sample))
+        aligned.append(landmark_change(find_candidates(sample)).p <= sample.analysis.alpha)
+    yield Row("– the same, in six samples of 400 cells (%)", changed, "percent", "≤ 7")
+    yield Row("Change follows a landmark that never moved, in those samples (%)", aligned, "percent", "≤ 7")
 
 
 def circuit_co_replay(trials: Trials) -> Iterator[Row]:
@@ -121,6 +139,7 @@ STUDY = Study(
             "change-synthetic", "Rate-map change in a synthetic population", synthetic_change, range(100, 160)
         ),
         Section("change-circuit", "Rate-map change in the circuit", circuit_change),
+        Section("change-null", "The circuit with no object encoded", circuit_null, range(100, 120)),
         Section(
             "co-replay", "Co-replay in the circuit", circuit_co_replay, [*range(100, 105), *range(120, 140)]
         ),
