@@ -141,9 +141,9 @@ STUDY = Study(
         Section("change-circuit", "Rate-map change in the circuit", circuit_change),
         Section("change-null", "The circuit with no object encoded", circuit_null, range(100, 120)),
         Section(
-            "co-replay", "Co-replay in the circuit", circuit_co_replay, [*range(100, 105), *range(120, 140)]
+            "co-replay", "Co-replay in the circuit", circuit_co_replay, [*range(100, 105), *range(120, 130)]
         ),
-        Section("unrelated", "Co-replay where there is none", unrelated_co_replay, range(100, 500)),
+        Section("unrelated", "Co-replay where there is none", unrelated_co_replay, range(100, 300)),
         Section("power", "How many cells and events", power, axes=("power at 5% (%)", "cells recorded")),
     ],
 )
