@@ -10,6 +10,7 @@ from neuromodel._util.spans import within
 from neuromodel.io.recording import Spikes
 from neuromodel.measures.fields import Fields, bins_of
 from neuromodel.measures.inference import p_value
+from neuromodel.measures.lfp.filters import bridged
 from neuromodel.world.trajectory import Trajectory
 
 LEAST_SPIKES, MOST_SPIKES = 30, 1024
@@ -17,6 +18,8 @@ BLOCK = 0.5
 """Spikes within one block of this many seconds, such as those of a burst, are not independent."""
 CORE = 0.5
 """A pass counts if it meets this share of its field's peak rate, and so does not just graze the field."""
+HESITATION = 1.0
+"""Seconds for which the animal may slow down within a pass."""
 SLOPES = np.radians(np.arange(-540, 541, 15))
 """The changes of phase across a field that are tried."""
 
@@ -42,7 +45,8 @@ class Precession:
     r: Floats
     """The circular-linear correlation (Kempter et al. 2012)."""
     p: Floats
-    """That a falling phase fits no better than when the phases are shifted along the cell's spikes."""
+    """That a falling phase fits no better than a steady or rising one. The null shifts the phases along the
+    cell's spikes."""
 
 
 def theta_locking(spikes: Spikes, phases: Floats, spans: Floats) -> Locking:
@@ -74,7 +78,7 @@ def phase_precession(
     """Fit each cell's phase against its progress through a field, pooled over passes and fields.
 
     Progress is the share of a pass's length that has been run. So it means the same on a track, round a
-    corner, in an open field and for a grid cell. A pass runs from edge to edge without a pause.
+    corner, in an open field and for a grid cell. A pass runs from edge to edge with no pause of a second.
 
     Parameters
     ----------
@@ -89,7 +93,8 @@ def phase_precession(
     running
         The intervals in which it runs.
     """
-    results, ran = np.full((3, spikes.cell_count), np.nan), np.flatnonzero(within(path.times, running))
+    results = np.full((3, spikes.cell_count), np.nan)
+    ran = np.flatnonzero(within(path.times, bridged(running, HESITATION)))
     if len(ran) < 2:
         return Precession(*results)
     times, places = path.times[ran], path.positions[ran]
@@ -121,12 +126,17 @@ def circular_linear(progress: Floats, phases: Floats) -> tuple[float, float, flo
     """The slope, r and p of ``Precession``, for spikes in order of time."""
     expected = np.exp(np.complex64(1j) * np.outer(SLOPES, progress).astype(np.float32))
     observed = np.exp(1j * phases).astype(np.complex64)
-    slope = SLOPES[np.abs(expected.conj() @ observed).argmax()]
     # The fit for every circular shift at once. A shift keeps the cell's locking and its bursts.
-    fits = np.abs(ifft(fft(observed) * fft(expected[SLOPES < 0]).conj())).max(axis=0)
+    fits = np.abs(ifft(fft(observed) * fft(expected).conj()))
+    gains = fits[SLOPES < 0].max(axis=0) - fits[SLOPES >= 0].max(axis=0)
+    slope = SLOPES[fits[:, 0].argmax()]
     turned = max(abs(slope), 1e-3) * progress
     a, b = (np.sin(angles - np.angle(np.exp(1j * angles).sum())) for angles in (phases, turned))
-    return float(slope), float(a @ b / np.sqrt((a @ a) * (b @ b))), p_value(fits[0], fits[1:])
+    return (
+        float(slope),
+        float(a @ b / np.sqrt((a @ a) * (b @ b))),
+        p_value(gains[0], gains[1:]) if slope < 0 else 1.0,
+    )
 
 
 def _of_each_cell(spikes: Spikes, used: Ints) -> list[Ints]:
