@@ -140,7 +140,7 @@ class Pictures:
     def heading(self, number: int) -> str:
         row, alpha = self.rows[number], self.file.summary["analysis"]["alpha"]
         ordered = row["p_order"] <= alpha and row["p_identity"] <= alpha
-        verdict = "replay" if row["replay"] else "not replay" + " (it moves too little)" * ordered
+        verdict = "replay" if row["replay"] else "not replay" + " (too little unbroken travel)" * ordered
         words = [
             row[key] for key in ("kind", "direction", "route") if row.get(key) not in (None, "", "unclear")
         ]
