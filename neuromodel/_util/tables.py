@@ -121,19 +121,28 @@ class Table:
         headings, below = header.rows[0], [*header.rows, []][1]
         self._units = [_heading(cell)[1] for cell in headings]
         stated = [cell.lower().strip("()[]") for cell in below]
-        has_units = any(map(_is_unit, stated)) and not re.search(r"\d", "".join(stated))
+        has_units = any(_is_unit(cell) or cell == "-" for cell in stated) and not re.search(
+            r"\d", "".join(stated)
+        )
         if has_units:
-            self._units = [own or unit for own, unit in zip(self._units, stated + self._units, strict=False)]
+            self._units = [
+                own or unit.strip("-") for own, unit in zip(self._units, stated + self._units, strict=False)
+            ]
         text = {header.index(name) for name in labels}
         self._rows = _read_rows(header, header.line + 1 + has_units, text)
         self._drop_totals()
 
-    def text(self, name: str) -> NDArray[np.str_]:
-        codes, labels = pd.factorize(self._rows[self.header.index(name)].fillna(""))
-        labels = np.char.strip(np.array(labels, str))
+    def labels(self, name: str) -> pd.Categorical:
+        """A column of text that holds each label once, however many rows there are."""
+        column = self._rows[self.header.index(name)].cat
+        # An empty cell has the code -1.
+        labels, codes = np.unique(np.char.strip(np.array([*column.categories, ""], str)), return_inverse=True)
         if damaged := [str(label) for label in labels if "\ufffd" in label]:
             raise NeuromodelError(f"{self.path}: '{damaged[0]}' is not UTF-8 text. Save it as CSV UTF-8.")
-        return np.asarray(labels[codes])
+        return pd.Categorical.from_codes(codes[column.codes], labels.tolist())
+
+    def text(self, name: str) -> NDArray[np.str_]:
+        return np.array(self.labels(name), str)
 
     def numbers(self, name: str, quantity: Quantity, scaled: bool = False) -> Floats:
         """A column in seconds or metres, from the unit in its heading. Empty cells become NaN.
@@ -223,7 +232,7 @@ def _read_rows(header: Header, skipped: int, text: set[int]) -> pd.DataFrame:
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
-            dtype=dict.fromkeys(text, str),
+            dtype=dict.fromkeys(text, "category"),
             keep_default_na=False,
             na_values={i: [""] if i in text else ["", "nan", "NaN", "NA"] for i in range(count + 1)},
         )

@@ -104,6 +104,7 @@ def test_an_idle_key_is_named():
         read(position={"file": "position.csv", "series": "head"})
 
 
+@pytest.mark.quick
 def test_a_description_of_the_last_release_opens_whole():
     Path("old.toml").write_text(RELEASED)
     assert_same(recording := read_recording("old.toml"))

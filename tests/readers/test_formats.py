@@ -28,6 +28,7 @@ from .lab import (
 )
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("write", [*FORMATS, deeplabcut_from_a_spreadsheet, spreadsheet])
 def test_each_format_gives_the_same_session(write):
     assert_same(read(**write()))

@@ -24,6 +24,7 @@ def recorded(trains, gaps=(), path=PATH, **options):
     return from_arrays(dict(enumerate(kept)), FRAMES, path, units_per_metre=1, **options)
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(
     ("cells", "gaps"),
     [

@@ -62,6 +62,8 @@ def assemble(
     if lfp is not None:
         _check_lfp(lfp, observed, notes)
     linear, arena = position.positions.shape[1] == 1, _arena(tracking, protocol.task, context)
+    if linear:
+        notes.append("The position has one coordinate, so it is a distance along a track.")
     return Recording(
         context.name,
         spikes,

@@ -40,15 +40,14 @@ def table_spikes(path: Path, source: SpikeSource) -> RawSpikes:
     verdicts = present([source.quality] if source.quality else QUALITY)
     table = Table(header, [*names, *others, *verdicts])
     seconds = table.numbers(str(header.first(times)), "s", bool(source.rate)) / (source.rate or 1)
-    text = cache(table.text)
+    text = cache(table.labels)
     named = text(names[-1]) != ""
     spikes = numbered(seconds[named], names, others, lambda name: text(name)[named])
     unnamed = int(np.isfinite(seconds[~named]).sum())
     spikes = replace(
         spikes, notes=table.notes + (f"Dropped {unnamed:,} spikes with no unit.",) * (unnamed > 0)
     )
-    first = np.unique(spikes.rows, return_index=True)[1]
-    columns = {name: text(name)[named][first] for name in verdicts}
+    columns = {name: np.array(text(name)[named][spikes.firsts], str) for name in verdicts}
     name = verdict_column(columns, source)
     return kept(spikes, columns[name], source, f"the column '{name}'") if name else spikes
 

@@ -101,6 +101,8 @@ def protocol_of(section: Epochs, observed: Floats, tracked: Floats, notes: list[
     if baseline is not None and baseline not in ordered:
         raise NeuromodelError(f"'epochs.baseline' names no epoch '{baseline}'. {suggest(baseline, ordered)}")
     scored = _states(states)
+    if others := [name for name in scored if name not in STATES]:
+        notes.append(f"These states count as neither wake, NREM nor REM: {', '.join(others)}.")
     _check_clock({"rest": rest, "states": np.vstack([never(), *scored.values()])}, observed)
     if empty := [name for name, spans in ordered.items() if not len(intersection(spans, observed))]:
         notes.append(f"No spikes were recorded in these epochs: {', '.join(empty)}.")
@@ -186,7 +188,7 @@ def _intervals(table: Table, what: str) -> Floats:
     starts = table.numbers(str(header.first(START)), "s")
     if not (end := header.first((*STOP, "duration"))):
         raise NeuromodelError(f"{table.path} has starts, but no column 'stop' or 'duration'. Add one.")
-    spans = np.column_stack([starts, table.numbers(end, "s") + starts * (end == "duration")])
+    spans = np.column_stack([starts, table.numbers(end, "s") + (starts if end == "duration" else 0)])
     if (bad := ~(np.isfinite(spans).all(axis=1) & (spans[:, 0] < spans[:, 1]))).any():
         raise NeuromodelError(
             f"{table.path}: {what} {bad.argmax() + 1} is {spans[bad][0].tolist()}. "
@@ -267,7 +269,7 @@ def _states(given: Mapping[str, Any]) -> dict[str, Floats]:
         states[name] = union(np.vstack([states.get(name, never()), union(spans)]))
     main = [states[name] for name in STATES if name in states]
     if states and not main:
-        raise NeuromodelError(f"The sleep states are {', '.join(states)}. Name them wake, nrem and rem.")
+        raise NeuromodelError(f"The sleep states are {list(states)}. Name them wake, nrem and rem.")
     if main and sum(map(total, main)) > 1.02 * total(union(np.vstack(main))):
         raise NeuromodelError("The states wake, nrem and rem overlap. Give each time one state.")
     return states

@@ -26,7 +26,7 @@ DUE, BIN, STEP = 10, 0.1, 0.1
 LONG, EXPECTED = 30.0, 200
 """Whatever is around it, a gap is a silence of this many seconds in which this many cell-seconds were due."""
 FEW, NEAR = 10, 0.2
-"""Fewer cells than this may all be silent while the animal stays within this many metres of one spot."""
+"""Fewer cells than this may all be silent, short of that, while the animal stays within this many metres of one spot."""
 
 
 def without_gaps(spikes: Spikes, tracking: Trajectory, notes: list[str]) -> Spikes:
@@ -72,9 +72,9 @@ def find_gaps(times: Floats, cells: Ints, stated: Floats, tracking: Trajectory |
         silences[suspects[found]] = 0
         if (odd := _outstanding(silences, suspects, marks, evidence)).any():
             odd[odd] = _due(silences, suspects[odd], marks, tracking) >= DUE
-        found |= odd
         if len(np.unique(cells)) < FEW:
-            found[found] = [not _stays(tracking, marks[index], marks[index + 1]) for index in suspects[found]]
+            odd[odd] = [not _stays(tracking, marks[index], marks[index + 1]) for index in suspects[odd]]
+        found |= odd
     starts, stops = marks[suspects[found]], marks[suspects[found] + 1]
     # The last spike before a gap was observed.
     return union(np.column_stack([np.where(np.isin(starts, stated), starts, starts + 1e-6), stops]))

@@ -56,7 +56,7 @@ class RawSpikes:
         return cls([Unit(str(label)) for label in trains], np.concatenate([[], *arrays]), rows, notes)
 
     @classmethod
-    def of_columns(cls, times: Floats, *columns: NDArray[Any], notes: tuple[str, ...] = ()) -> Self:
+    def of_columns(cls, times: Floats, *columns: Any, notes: tuple[str, ...] = ()) -> Self:
         """Each spike's values in the columns, joined by dots, are its unit's label."""
         rows, parts = np.zeros(len(times), np.int64), np.zeros((1, 0), str)
         for column in columns:
@@ -68,6 +68,11 @@ class RawSpikes:
             rows, both = pd.factorize(rows * len(values) + codes, sort=True)
             parts = np.column_stack([parts[both // len(values)], as_labels(values)[both % len(values)]])
         return cls([Unit(".".join(part)) for part in parts], times, rows, notes)
+
+    @property
+    def firsts(self) -> Ints:
+        """For each unit, the index of its first spike. None may be silent."""
+        return np.asarray(pd.Series(self.rows).drop_duplicates().sort_values().index)
 
     def described(self, **columns: Iterable[Any]) -> Self:
         """With a value of each of these fields for each unit."""

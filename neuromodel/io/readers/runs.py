@@ -91,7 +91,7 @@ def from_run(
         goals=goals,
         move=move,
         analysis=analysis,
-        notes=tuple(notes),
+        notes=(*notes, *(run.health or ())),
         epochs=epochs,
         baseline="pre" if "pre" in epochs else None,
         lfp=_lfp(run),

@@ -45,7 +45,7 @@ CHANNELS = ("channel", "channel_id", "chan", "ch", "electrode", "electrode_id", 
 
 
 def numbered(
-    times: Floats, names: Sequence[str], others: Sequence[str], column: Callable[[str], NDArray[Any]]
+    times: Floats, names: Sequence[str], others: Sequence[str], column: Callable[[str], Any]
 ) -> RawSpikes:
     """Spikes whose units are told apart by the named columns, and by a tetrode's if numbers recur in it.
 
@@ -62,8 +62,8 @@ def numbered(
                 )
             spikes, sites = finer, [*sites, other]
     if groups := [other for other in others if other in SITES] or names[:-1]:
-        first = np.unique(spikes.rows, return_index=True)[1]
-        parts = zip(*(as_labels(column(name)[first]) for name in groups), strict=True)
+        firsts = spikes.firsts
+        parts = zip(*(as_labels(column(name)[firsts]) for name in groups), strict=True)
         spikes = spikes.described(group=map(".".join, parts))
     return spikes
 
@@ -112,8 +112,9 @@ def joined(parts: Mapping[Path, RawSpikes]) -> RawSpikes:
     root = os.path.commonpath([path.absolute().parent for path in parts])
     spans = defaultdict(list)
     for path, part in parts.items():
+        span = [part.times.min(initial=np.inf), part.times.max(initial=-np.inf)]
         for label in {unit.label or path.stem for unit in part.units}:
-            spans[label].append([part.times.min(initial=np.inf), part.times.max(initial=-np.inf)])
+            spans[label].append(span)
     shared = [np.array(own) for own in spans.values() if len(own) > 1]
     if shared and all(own[:, 0].max() > own[:, 1].min() for own in shared):
         raise NeuromodelError(
@@ -177,9 +178,11 @@ def clean_spikes(raw: RawSpikes, notes: list[str]) -> Spikes:
         raise NeuromodelError(
             "No spike falls in the time that is marked as valid. Check that it is in seconds."
         )
-    order = np.lexsort([raw.rows[valid], raw.times[valid]])
-    times, rows = raw.times[valid][order], raw.rows[valid][order]
-    new = np.append(True, (np.diff(times) != 0) | (np.diff(rows) != 0))
+    # Complex numbers sort by time and then by unit, and a stable sort is quick on trains that are in order.
+    pairs = (raw.times + 1j * raw.rows)[valid]
+    pairs.sort(kind="stable")
+    times, rows = pairs.real, pairs.imag.astype(np.intp)
+    new = np.append(True, pairs[1:] != pairs[:-1])
     if new.mean() < 0.8:
         raise NeuromodelError(
             f"{1 - new.mean():.0%} of spikes repeat a time of their unit. Check that times are not rounded "
