@@ -253,11 +253,11 @@ def _read_rows(header: Header, skipped: int, text: set[int]) -> pd.DataFrame:
 
 
 def _is_total(rows: pd.DataFrame) -> bool:
-    """Whether the last row begins with a label such as "Total" that no other has, or sums those above."""
+    """Whether the last row has a label such as "Total" that no other has, or sums those above."""
     last, above = rows.iloc[-1].dropna(), rows.iloc[:-1]
-    label = last.iloc[0]
-    if re.fullmatch(SUMMARY, str(label).strip(), re.I) and not (above[last.index[0]] == label).any():
-        return True
+    for name, cell in last.items():
+        if re.fullmatch(SUMMARY, str(cell).strip(), re.I) and not (above[name] == cell).any():
+            return True
     return len(above) >= 10 and any(
         abs(last[name]) > 3 * column.abs().max() and np.isclose(last[name], column.sum(), rtol=1e-3)
         for name, column in above[last.index].select_dtypes("number").items()

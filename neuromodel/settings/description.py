@@ -131,7 +131,7 @@ Chosen = Annotated[
 ]
 Named = Annotated[
     str | dict[Name, Spans],
-    one_of("a file, or names with [start, stop] pairs that each start before it stops"),
+    one_of("a file, or plain names with [start, stop] pairs that each start before it stops"),
 ]
 
 

@@ -99,6 +99,13 @@ def test_no_other_key_is_accepted_and_then_ignored():
         read(analysis={"room": 0})
 
 
+def test_a_description_may_be_pasted_with_capitals_and_no_break_spaces():
+    Path("s.toml").write_text(
+        '[Spikes]\nFile\xa0= "spikes.csv"\n[position]\nfile =\xa0"position.csv"', "utf-8"
+    )
+    assert_same(read_recording("s.toml"))
+
+
 def test_an_idle_key_is_named():
     with pytest.raises(NeuromodelError, match=r"'position\.series' would have no effect on these files"):
         read(position={"file": "position.csv", "series": "head"})

@@ -51,7 +51,8 @@ def test_a_stray_byte_in_an_unused_heading_is_harmless():
 
 
 @pytest.mark.parametrize(
-    "footer", ["Total,300,300", ",".join(map(str, ROWS.sum(axis=0))), "Sum:,1,1\nMean,1,1\n,,"]
+    "footer",
+    ["Total,300,300", "500,300,Total", ",".join(map(str, ROWS.sum(axis=0))), "Sum:,1,1\nMean,1,1\n,,"],
 )
 def test_rows_of_totals_are_left_out(footer):
     write("time,x,y", footer=footer)

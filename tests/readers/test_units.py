@@ -33,6 +33,8 @@ def labels(recording):
             "23",
         ),
         ({"group.tsv": SORTER}, None, "239"),
+        ({"group.tsv": "cluster_id\tgroup\n2\tunsorted\n", "KSLabel.tsv": SORTER}, None, "239"),
+        ({"group.tsv": "cluster_id\tgroup\n2\tunsorted\n", "KSLabel.tsv": SORTER}, "unsorted", "2349"),
         ({"group.tsv": "cluster_id\tgroup\n", "KSLabel.tsv": SORTER}, None, "239"),
         ({"group.tsv": SORTER, "info.tsv": "cluster_id\tgroup\n4\tgood\n"}, None, "4"),
         ({"group.tsv": "cluster_id\tgroup\r\n2\tgood\r\n9\tnoise\r\n", "KSLabel.tsv": SORTER}, None, "2"),
@@ -58,6 +60,9 @@ def test_two_probes_are_labelled_by_their_folders():
         phy()
         Path(probe).mkdir()
         Path("phy").rename(f"{probe}/ks")
+    with pytest.raises(NeuromodelError, match="the same spikes"):
+        read(spikes={"file": "imec?/ks"})
+    np.save(times := "imec1/ks/spike_times.npy", np.load(times) + 7)
     recording = read(spikes={"file": "imec?/ks"})
     assert labels(recording) == [f"imec{probe}/ks.{unit}" for probe in (0, 1) for unit in (2, 3, 4)]
     assert recording.spikes.population.cells["group"].tolist() == 3 * ["imec0/ks"] + 3 * ["imec1/ks"]

@@ -59,6 +59,8 @@ def table_position(path: Path, source: PositionSource) -> RawPosition:
     timed_apart = names_a_file(source.time)
     header = Header.find(path, *([along] if timed_apart else [clock, along]))
     axes = _axes(header, str(header.first(along)), source)
+    if len(set(map(header.index, axes))) < len(axes):
+        raise NeuromodelError(f"'position.x' and 'position.y' name the same column of {path}. Name two.")
     who = header.first(INDIVIDUAL)
     table = Table(header, [who] if who else [])
     if path.with_name("SIMULATED.txt").exists() and header.first(["room"]):

@@ -1,6 +1,5 @@
 """Reads and checks the TOML file that describes a recording."""
 
-import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,21 +9,15 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from neuromodel._util.errors import NeuromodelError, suggest
-from neuromodel._util.files import read_text
+from neuromodel.settings.loading import parse_toml
 
-MAX_BYTES = 5_000_000
 OWN_NAMES = ("named", "states", "nodes", "tracks", "valid")
 """The tables whose keys the user chooses."""
 Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_table(path: Path) -> dict[str, Any]:
-    try:
-        return dict(_in_lower_case(tomllib.loads(read_text(path, MAX_BYTES))))
-    except tomllib.TOMLDecodeError as error:
-        raise NeuromodelError(
-            f"{path} is not valid TOML: {error}. Put Windows paths in single quotes, and text in quotes."
-        ) from None
+    return dict(_in_lower_case(parse_toml(path, "Put text in quotes.")))
 
 
 def validated(model: type[Model], table: Mapping[str, Any]) -> Model:

@@ -70,7 +70,7 @@ def read_sessions(source: str | Path, analysis: Mapping[str, Any] | None = None)
     analysis
         Changes to each session's table of that name, as in ``{"shuffles": 500}``.
     """
-    path, changes = Path(source), {"analysis": dict(analysis or {})}
+    path, changes = Path(source), {"analysis": dict(analysis)} if analysis else {}
     table, folder = _described(path)
     if "sessions" not in table:
         context, read = _session(_merged(table, changes), folder, path, (path,))

@@ -42,11 +42,13 @@ def phy(folder: Path, source: SpikeSource) -> RawSpikes:
     if shanks := _phy_column(tables, "sh")[1]:
         spikes = spikes.described(group=[shanks.get(unit.label, "") for unit in spikes.units])
     # A curator's verdicts replace the sorter's. To Phy, a cluster that has none of them is unsorted.
-    for column in ("group", "KSLabel"):
-        where, verdicts = _phy_column(tables, column)
-        if set(verdicts.values()) - {"", "unsorted", "nan"}:
-            return kept(spikes, [verdicts.get(unit.label, "") for unit in spikes.units], source, where)
-    return replace(spikes, notes=("The clusters have no labels, so all were kept.",))
+    where, verdicts = _phy_column(tables, "group")
+    curated = set(verdicts.values()) - {"", "unsorted", "nan"}
+    if not (curated or (verdicts and "unsorted" in (source.groups or ()))):
+        where, verdicts = _phy_column(tables, "KSLabel")
+    if not (verdicts or source.groups):
+        return replace(spikes, notes=("The clusters have no labels, so all were kept.",))
+    return kept(spikes, [verdicts.get(unit.label, "") for unit in spikes.units], source, where or str(folder))
 
 
 def neurosuite(path: Path, source: SpikeSource) -> RawSpikes:

@@ -121,6 +121,8 @@ def joined(parts: Mapping[Path, RawSpikes]) -> RawSpikes:
             "The spike files follow one another in time and use the same labels. For the same cells, "
             "join the files into one. Otherwise describe them as separate [[sessions]]."
         )
+    if any(len(np.unique(own, axis=0)) < len(own) for own in shared):
+        raise NeuromodelError("Two of the spike files hold the same spikes. Name each once in 'spikes.file'.")
     units = []
     for path, part in parts.items():
         name = (path if path.is_dir() else path.with_suffix("")).absolute().relative_to(root).as_posix()
