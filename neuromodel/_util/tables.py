@@ -134,12 +134,12 @@ class Table:
 
     def labels(self, name: str) -> pd.Categorical:
         """A column of text that holds each label once, however many rows there are."""
-        column = self._rows[self.header.index(name)].cat
+        cells, spellings = pd.factorize(self._rows[self.header.index(name)])
         # An empty cell has the code -1.
-        labels, codes = np.unique(np.char.strip(np.array([*column.categories, ""], str)), return_inverse=True)
+        labels, codes = np.unique(np.char.strip(np.array([*spellings, ""], str)), return_inverse=True)
         if damaged := [str(label) for label in labels if "\ufffd" in label]:
             raise NeuromodelError(f"{self.path}: '{damaged[0]}' is not UTF-8 text. Save it as CSV UTF-8.")
-        return pd.Categorical.from_codes(codes[column.codes], labels.tolist())
+        return pd.Categorical.from_codes(codes[cells], labels.tolist())
 
     def text(self, name: str) -> NDArray[np.str_]:
         return np.array(self.labels(name), str)
@@ -232,7 +232,7 @@ def _read_rows(header: Header, skipped: int, text: set[int]) -> pd.DataFrame:
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
-            dtype=dict.fromkeys(text, "category"),
+            dtype=dict.fromkeys(text, object),
             keep_default_na=False,
             na_values={i: [""] if i in text else ["", "nan", "NaN", "NA"] for i in range(count + 1)},
         )

@@ -144,6 +144,12 @@ def test_positions_may_be_the_columns_of_a_matrix(keys):
     assert_same(read(position={"file": "p.mat", "units_per_metre": 1, **keys}))
 
 
+def test_a_column_of_times_is_not_taken_for_x():
+    savemat("p.mat", {"txy": ROWS})
+    with pytest.raises(NeuromodelError, match="only grows"):
+        read(position={"file": "p.mat", "units_per_metre": 10, "xy": "txy", "rate": 25})
+
+
 def test_trodes_clock_may_start_again():
     first = 2**32 - 300_000
     header = b"clockrate: 30000\nFields: <time uint32><xloc uint16><yloc uint16>\n<End settings>\n"

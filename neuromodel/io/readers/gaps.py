@@ -26,14 +26,15 @@ DUE, BIN, STEP = 10, 0.1, 0.1
 LONG, EXPECTED = 30.0, 200
 """Whatever is around it, a gap is a silence of this many seconds in which this many cell-seconds were due."""
 FEW, NEAR = 10, 0.2
-"""Fewer cells than this may all be silent, short of that, while the animal stays within this many metres of one spot."""
+"""Short of that, so few cells may all be silent while the animal stays within this many metres of a spot."""
 
 
 def without_gaps(spikes: Spikes, tracking: Trajectory, notes: list[str]) -> Spikes:
     """With ``observed`` cut to the session, less its gaps. A probe that alone fell silent gets its own."""
     session = [min(spikes.times[0], tracking.times[0]), max(spikes.times[-1], tracking.times[-1]) + 1e-6]
-    ends = np.where(np.isinf(outer := spikes.observed.ravel()[[0, -1]]), session, outer)
-    stated = intersection(spikes.observed, ends)
+    # A stated end holds even a little beyond the last spike and frame.
+    margins = np.isfinite(spikes.observed.ravel()[[0, -1]]) * np.array([-LONG, LONG])
+    stated = intersection(spikes.observed, session + margins)
     gaps = find_gaps(spikes.times, spikes.cells, stated, tracking)
     observed = difference(stated, gaps)
     if len(gaps):

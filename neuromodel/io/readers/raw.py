@@ -140,6 +140,11 @@ def on_floor(
         raise NeuromodelError(f"{what} has {count} columns, so it is not linear. Remove 'position.linear'.")
     if count == 1:
         return values, ()
+    if count > 2 and not source.columns and (np.diff(values[:, 0]) > 0).all():
+        raise NeuromodelError(
+            f"{what} begins with a column that only grows. If that is time, name the same variable in "
+            "'position.time'. Otherwise set 'position.columns' to x and y."
+        )
     if chosen := source.columns:
         if len(set(chosen) & set(range(skipped + 1, skipped + count + 1))) < 2:
             raise NeuromodelError(f"{what} has {count} coordinates. Set 'position.columns' to two of them.")
