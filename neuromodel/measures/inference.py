@@ -3,11 +3,8 @@
 import numpy as np
 
 from neuromodel._util.arrays import Floats
-from neuromodel.measures.intervals import proportion
 
 PERMUTATIONS = 4999
-
-share = proportion  # Goes when its last caller has moved.
 
 
 def p_value(observed: float, null: Floats) -> float:

@@ -192,11 +192,3 @@ def _student(count: int) -> float:
 
 def _margin(units: Floats) -> float:
     return float(_student(len(units)) * units.std(ddof=1) / np.sqrt(len(units)))
-
-
-def bootstrap(samples: ArrayLike, statistic: Callable[..., Any] = np.mean) -> Estimate:
-    """Retired: it goes when its last caller has moved to the functions above."""
-    rows = np.asarray(samples, dtype=float)
-    picks = np.random.default_rng(0).integers(len(rows), size=(2000, len(rows)))
-    low, high = np.percentile(statistic(rows[picks].reshape(len(picks), -1), axis=1), [2.5, 97.5])
-    return Estimate(float(statistic(rows.ravel(), axis=0)), float(low), float(high))

@@ -29,14 +29,14 @@ def changing(simulate):
         {"kind": "replay", "count": 2, "objects": ["goal"]},
     ]
     world = {"goal": OLD, "landmarks": [LANDMARK], "walls": [WALL]}
-    return simulate("forage", {"agent": "abstract", "duration": 5, "world": world, "phases": phases})
+    return simulate("forage", {"agent": "abstract", "world": world, "phases": phases})
 
 
 @pytest.fixture
 def rooms(simulate):
     world = {"rooms": 2, "doors": DOORS, "goal": NEW}
     phases = [{"kind": "cross"}, REST]
-    return simulate("forage", {"agent": "abstract", "duration": 5, "world": world, "phases": phases})
+    return simulate("forage", {"agent": "abstract", "world": world, "phases": phases})
 
 
 def inspected(run, path):
@@ -98,3 +98,14 @@ def test_no_position_lies_between_two_rooms(rooms, rate):
     door = np.array([DOORS[0][0], DOORS[1][1]])[found["room"]]
     assert set(found["room"]) == {0, 1}
     assert np.linalg.norm(found["position"] - door, axis=1).max() <= 0.05
+
+
+def test_an_export_says_when_each_intervention_acted(simulate, tmp_path):
+    silencing = {"cells": ["grid"], "phases": [1]}
+    run = simulate("forage", {"phases": [REST, REST], "interventions": [silencing], "record.populations": []})
+    for _ in range(2):  # The second replaces the first, and so must know each of its files.
+        nm.export_run(run, tmp_path / "tables", overwrite=True)
+    with inspected(run, tmp_path / "run.nwb") as io:
+        in_nwb = io.read().analysis["interventions"].to_dataframe()
+    for table in (in_nwb, pd.read_csv(tmp_path / "tables" / "interventions.csv")):
+        np.testing.assert_allclose(table[["start", "stop", "intervention"]], [[0.5, 1, 0]], atol=0.02)

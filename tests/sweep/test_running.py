@@ -1,5 +1,6 @@
 """Real schedulers and workers, in processes of their own on loopback."""
 
+import errno
 import json
 import os
 import shlex
@@ -276,6 +277,16 @@ def test_a_sweep_never_replaces_or_moves_its_input(reference, tmp_path, key):
         nm.run_sweep(
             SWEEP | (changes if key == "experiment" else {"settings": SWEEP["settings"] | changes}), folder
         )
+
+
+def test_a_drive_without_file_locks_serves(reference, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    folder = shutil.copytree(reference[0], tmp_path / "out")
+    monkeypatch.setattr("fcntl.flock", refuse)
+    with pytest.warns(UserWarning, match="no file locks"):
+        assert nm.run_sweep(SWEEP, folder, progress=silent).reused == 4
 
 
 @pytest.fixture
