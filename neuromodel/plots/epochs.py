@@ -1,16 +1,12 @@
 """How much replay there is in each epoch, and in each animal."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from neuromodel.measures.replay.animals import Animals
 from neuromodel.plots.style import GRID, INK, VECTOR, WALKED, WIDTH, literal
-
-if TYPE_CHECKING:
-    from neuromodel.measures.replay.animals import Animals
 
 
 def by_epoch(events: pd.DataFrame, epochs: pd.DataFrame) -> Figure:
@@ -42,7 +38,7 @@ def by_epoch(events: pd.DataFrame, epochs: pd.DataFrame) -> Figure:
     return figure
 
 
-def by_animal(found: "Animals") -> Figure:
+def by_animal(found: Animals) -> Figure:
     """A dot for each animal, beside the mean over animals."""
     places = {name: place for place, name in enumerate(found.epochs["epoch"])}
     labels = {

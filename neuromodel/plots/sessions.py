@@ -1,7 +1,5 @@
 """A recording as it was read: its parts in time, its speed, its LFP and its clock."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -9,17 +7,17 @@ from matplotlib.figure import Figure
 from neuromodel._util.arrays import Floats
 from neuromodel._util.spans import intersection, within
 from neuromodel.io.recording import Lfp, Recording
+from neuromodel.measures.replay.clock import Clock
 from neuromodel.measures.replay.motion import Motion
 from neuromodel.plots.spikes import duration, raster
-from neuromodel.plots.style import CONJUNCTIVE, FAILED, GAP, GRID, INK, REPLAY, WALKED, WIDTH, literal
+from neuromodel.plots.style import CONJUNCTIVE, FAILED, GAP, GRID, INK, REPLAY, SHADE, WALKED, WIDTH, literal
 from neuromodel.plots.walks import tracked_samples
-
-if TYPE_CHECKING:
-    from neuromodel.measures.replay.clock import Clock
 
 EXCERPT = 2.0
 """Seconds of LFP in a trace, and in each window of a spectrum."""
 MOST_WINDOWS = 200
+UNTRIED = 1.0
+"""Seconds between two clock offsets, beyond which the curve is not joined."""
 
 
 def timeline(recording: Recording, motion: Motion) -> Figure:
@@ -67,20 +65,31 @@ def speeds(axes: Axes, recording: Recording, motion: Motion) -> None:
     axes.legend(loc="upper right")
 
 
-def clock(axes: Axes, found: "Clock") -> None:
-    untried = 1 + np.flatnonzero(np.diff(found.offsets) > 1)
-    curve = np.insert([found.offsets, 100 * found.errors], untried, np.nan, axis=1)
-    axes.plot(*curve, ".-", color=INK, linewidth=1, markersize=3)
+def clock(axes: Axes, found: Clock) -> None:
+    """The axis is cut where a long range of offsets was not tried."""
+    steps = np.diff(found.offsets, prepend=found.offsets[0])
+    places = found.offsets[0] + np.cumsum(np.minimum(steps, UNTRIED))
+    cuts = np.flatnonzero(steps > UNTRIED)
+    axes.plot(
+        *np.insert([places, 100 * found.errors], cuts, np.nan, axis=1),
+        ".-",
+        color=INK,
+        linewidth=1,
+        markersize=3,
+    )
+    zero, best = np.interp([0, found.best], found.offsets, places)
     axes.axhline(100 * found.chance, color=WALKED, linestyle="--", label="chance")
-    axes.axvline(0, color=GRID, linewidth=1, label="as read")
+    axes.axvline(zero, color=GRID, linewidth=1, label="as read")
     if found.wrong:
-        axes.axvline(found.best, color=FAILED, label=f"best: {found.best:+.2f} s")
-    if np.abs(found.offsets).max() > 20:
-        axes.set_xscale("symlog", linthresh=10, linscale=2)
-        axes.xaxis.set_major_formatter("{x:g}")
+        axes.axvline(best, color=FAILED, linewidth=1, label=f"best: {found.best:+.2f} s")
+    for cut in cuts:
+        axes.axvspan(places[cut - 1], places[cut], color=SHADE, linewidth=0)
+    marks = np.unique(np.round(found.offsets / 2) * 2 + 0)
+    marks = marks[np.abs(marks[:, None] - found.offsets).min(axis=1) < UNTRIED / 4]
+    axes.set_xticks(np.interp(marks, found.offsets, places), [f"{mark:.0f}" for mark in marks])
     axes.set(xlabel="added to the spike times (s)", ylabel="mean error (cm)", ylim=(0, None))
     axes.set_title("Decoding error against clock offset")
-    axes.legend(loc="best")
+    axes.legend(loc="lower right" if best <= zero else "lower left")
 
 
 def field_potential(lfp: Lfp, motion: Motion) -> Figure:
