@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from neuromodel.circuit.assembly import Assembly, own_arrays
+from neuromodel.engine import discard
 from neuromodel.settings.circuit import CircuitSettings
 
 Changes = tuple[tuple[str, float], ...]
@@ -39,6 +40,7 @@ class Drugs:
         for twin in twins:
             twin.calibrated = self._plain
             twin.build()
+            discard(twin.network)
         found: list[tuple[Any, Any, Any]] = []
         for before in twins[0].network.objects:
             after, live = twins[1].network[before.name], self._circuit.network[before.name]

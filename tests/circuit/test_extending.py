@@ -8,6 +8,7 @@ import pytest
 import neuromodel as nm
 from neuromodel._util.progress import silent
 from neuromodel.circuit import Part
+from neuromodel.engine import wiring
 
 SMALL = {
     "circuit.conjunctive": {"grid_side": 4, "vector_side": 7},
@@ -63,7 +64,7 @@ def test_an_added_population_is_recorded_exported_reported_and_open_to_lesions(t
 
 
 def test_it_resumes_exactly_with_its_delays_noise_drug_and_pulses(tmp_path):
-    pulses = [{"cells": ["grid_1"], "firing": "readers", "least_spikes": 3, "delay": 0.2, "duration": 0.05}]
+    pulses = [{"cells": ["grid_1"], "firing": "grid_0", "least_spikes": 95, "delay": 0.2, "duration": 0.05}]
     drugged = {"kind": "rest", "time": 4, "circuit": {"sheets.drive": 0.9}}
     settings = {
         "circuit.additions": [f"{__name__}:Readers"],
@@ -191,7 +192,9 @@ def test_cells_are_silenced_and_stimulated_on_their_triggers(simulate):
 def test_stock_brian2_runs_the_closed_loop_with_the_same_result(simulate):
     phases = [GOAL | {"linger": 0.3}, {"kind": "replay", "count": 1, "interval": 0.05}]
     experiment = small(*phases, **{"circuit.settling": 0.3})
-    ours, stock = simulate(experiment), simulate(experiment, {"backend": "brian2"})
+    ours = simulate(experiment)
+    with wiring():  # Brian2's NumPy target, since its Cython target takes minutes to compile.
+        stock = simulate(experiment, {"backend": "brian2"})
     assert ours.attributes["backend"] != stock.attributes["backend"]
     for name in ("grid_0", "goal_vector", "goal_conjunctive", "place"):
         assert stock.spike_counts[name] == pytest.approx(ours.spike_counts[name], rel=0.15)

@@ -107,7 +107,7 @@ tau_fast : second (linked)
 
 SENSED = modes.names("sensed", TUNED)
 DIRECTIONS = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
-# A lit sheet fires at over LIT_RATE, and its spikes form a bump if their phases are this coherent.
+# A lit vector sheet fires at over LIT_RATE. A sheet's spikes form a bump if their phases are this coherent.
 LIT_RATE, LEAST_COHERENCE = 1.0, 0.45
 
 
@@ -218,8 +218,9 @@ class Sheets(Part):
     def faults(self, senses: Senses, state: BrainState) -> Iterator[str]:
         """An experimenter's check: the position cue says where a grid bump ought to be."""
         rates, bumps, enabled = self._readouts[0], self.readout(), self.get("enabled")
-        shapeless = np.abs(bumps).mean(axis=1) < LEAST_COHERENCE * rates
-        for sheet in np.flatnonzero(enabled * shapeless * (rates > LIT_RATE)):
+        shapeless = np.abs(bumps).mean(axis=1) <= LEAST_COHERENCE * rates
+        lit = (np.arange(len(rates)) < self.modules) | (array(self.inputs, "slow0") > LIT_RATE)
+        for sheet in np.flatnonzero(enabled * shapeless * lit * self.get("carried")):
             yield f"{self.names[sheet]} had no bump"
         if senses.position_cue is not None:
             match = (bumps * np.exp(-1j * self._wave_vectors @ senses.position_cue)).real.sum(axis=1)
