@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from neuromodel._util.errors import NeuromodelError
+    from neuromodel.compare.animals import compare_sessions
     from neuromodel.compare.comparison import compare as compare_recording
     from neuromodel.io.exports.formats import export_run
     from neuromodel.io.readers import from_arrays, from_pynapple, read_recording, read_sessions
@@ -28,20 +29,21 @@ _HOMES = {
     "Experiment": "settings.experiment",
     "NeuromodelError": "_util.errors",
     "Run": "io.runs.run",
-    "inspect_recording": "report.inspection",
-    "read_sessions": "io.readers",
-    "read_events": "measures.replay.events_file",
-    "across_animals": "measures.replay.animals",
     "Session": "session",
     "Simulation": "simulation",
-    "run_study": "studies.runner",
+    "across_animals": "measures.replay.animals",
     "compare_recording": "compare.comparison:compare",  # The name `compare` is the subpackage's.
+    "compare_sessions": "compare.animals",
     "export_run": "io.exports.formats",
     "find_replay": "measures.replay.detection",
     "from_arrays": "io.readers",
     "from_pynapple": "io.readers",
+    "inspect_recording": "report.inspection",
     "load_experiment": "settings.loading",
+    "read_events": "measures.replay.events_file",
     "read_recording": "io.readers",
+    "read_sessions": "io.readers",
+    "run_study": "studies.runner",
     "run_sweep": "sweep.runner",
     "save_events": "measures.replay.output",
     "score_probes": "measures.probes",
@@ -56,6 +58,7 @@ __all__ = [
     "Simulation",
     "across_animals",
     "compare_recording",
+    "compare_sessions",
     "export_run",
     "find_replay",
     "from_arrays",

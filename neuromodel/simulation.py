@@ -87,7 +87,13 @@ class Simulation:
 
     def claim(self, output: Path) -> str:
         """Check that it can run into this file. Returns its fingerprint, with any changes made from
-        Python."""
+        Python.
+
+        Parameters
+        ----------
+        output
+            The file.
+        """
         if self._used:
             raise NeuromodelError("This simulation has already run. Build a new one.")
         check_not_input(output, self.inputs.files)

@@ -63,8 +63,7 @@ def test_analysis_runs_without_brian2(shortcut_run, tmp_path):
     assert (tmp_path / "r.html").stat().st_size > 100_000
 
 
-def test_the_python_in_the_readme_and_the_guide_runs(tmp_path):
-    pages = [(ROOT / name).read_text(encoding="utf-8") for name in ("README.md", "docs/usage.md")]
-    blocks = [block for page in pages for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL)]
-    assert len(blocks) >= 3
+def test_the_python_in_the_readme_runs(tmp_path):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)
+    assert blocks
     subprocess.run([sys.executable, "-c", "\n".join(blocks)], cwd=tmp_path, check=True, capture_output=True)

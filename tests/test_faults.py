@@ -167,7 +167,7 @@ def test_two_runs_that_both_need_to_compile_do_it_once_and_do_not_mix(lab, simul
         messages = process.communicate()[1]
         assert process.returncode == 0, messages
     commands = (lab.folder / "log").read_text().splitlines()
-    compiled = [line for line in commands if " -c " in line and "_neuromodel_" in line]
+    compiled = [line for line in commands if " -shared " in line]
     assert len(compiled) == 2  # The runtime, and all the kernels.
     for seed, expected in zip((21, 22), alone, strict=True):
         run = nm.Run(lab.folder / f"{seed}.h5")

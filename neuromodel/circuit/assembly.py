@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import brian2 as b2
 import numpy as np
 
-from neuromodel._util.errors import NeuromodelError
+from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel.circuit.part import Cells, Part
 from neuromodel.circuit.states import BrainState, Theta
 from neuromodel.engine import array, wiring
@@ -63,12 +63,11 @@ class Assembly:
 
     def group(self, population: str) -> b2.NeuronGroup:
         """The Brian2 group that holds a population."""
-        try:
-            return self.network[self.populations[population].group]
-        except KeyError:
-            raise NeuromodelError(
-                f"'{population}' is declared, but no group of its name was built."
-            ) from None
+        name = self.populations[population].group if population in self.populations else None
+        for obj in (obj for part in self.parts for obj in part.objects if obj.name == name):
+            return obj
+        hint = "No group of its name has been built." if name else suggest(population, self.populations)
+        raise NeuromodelError(f"There are no cells for '{population}'. {hint}")
 
     def adopt_edits(self) -> None:
         """Take in what a user has done to the built network: added cells, and objects switched off."""
@@ -123,3 +122,4 @@ class _Added(Part):
     def __init__(self, circuit: Any, group: b2.Group) -> None:
         super().__init__(circuit)
         self.population(group.name, "added", len(group))
+        self.objects.append(group)

@@ -84,26 +84,80 @@ class Part:
         """Make its Brian2 objects, with ``neurons``, ``pool`` and ``connect``, or add any to ``objects``."""
 
     def prepare(self, progress: Progress) -> None:
-        """Do any slow set-up, just before the run."""
+        """Do any slow set-up, just before the run.
+
+        Parameters
+        ----------
+        progress
+            Takes a task's name, the amount done and the amount expected.
+        """
 
     def enter(self, state: BrainState) -> None:
-        """Answer to a change of brain state."""
+        """Answer to a change of brain state.
+
+        Parameters
+        ----------
+        state
+            The new state.
+        """
 
     def pace(self, state: BrainState, theta: Theta) -> None:
-        """Answer to each part of the theta cycle."""
+        """Answer to each part of the theta cycle.
+
+        Parameters
+        ----------
+        state
+            The brain state.
+        theta
+            The part of the cycle that begins.
+        """
 
     def sense(self, senses: Senses, state: BrainState) -> None:
-        """Take in the senses, before every 10 ms."""
+        """Take in the senses, before every 10 ms.
+
+        Parameters
+        ----------
+        senses
+            What the animal senses in this step.
+        state
+            The brain state.
+        """
 
     def act(self, senses: Senses, state: BrainState, action: Action) -> None:
-        """Add to what the agent does, after every 10 ms."""
+        """Add to what the agent does, after every 10 ms.
+
+        Parameters
+        ----------
+        senses
+            What the animal senses in this step.
+        state
+            The brain state.
+        action
+            What the agent does. Change its fields.
+        """
 
     def expected(self, senses: Senses, state: BrainState) -> Iterable[str]:
-        """The populations that ought to fire now. One that never does is reported."""
+        """The populations that ought to fire now. One that never does is reported.
+
+        Parameters
+        ----------
+        senses
+            What the animal senses in this step.
+        state
+            The brain state.
+        """
         return [cells.population.name for cells in self.populations]
 
     def faults(self, senses: Senses, state: BrainState) -> Iterable[str]:
-        """What is wrong with it now, in words. What stays wrong for a second is reported."""
+        """What is wrong with it now, in words. What stays wrong for a second is reported.
+
+        Parameters
+        ----------
+        senses
+            What the animal senses in this step.
+        state
+            The brain state.
+        """
         return ()
 
     def memories(self) -> dict[str, Any]:
@@ -111,6 +165,13 @@ class Part:
         return {name: array(*variable).copy() for name, variable in self.plastic.items()}
 
     def remember(self, memories: Mapping[str, Any]) -> None:
+        """Begin with what was learned in another run.
+
+        Parameters
+        ----------
+        memories
+            What ``memories`` gave there.
+        """
         for name, variable in self.plastic.items():
             if name in memories:
                 if len(memories[name]) != len(array(*variable)):
@@ -122,7 +183,13 @@ class Part:
         return {}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Take that up again."""
+        """Take that up again.
+
+        Parameters
+        ----------
+        state
+            What ``state`` gave.
+        """
 
     def population(
         self,

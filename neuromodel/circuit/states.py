@@ -42,6 +42,15 @@ class BrainState:
     """When theta last began, s."""
 
     def theta(self, time: float, settings: CircuitSettings) -> Theta:
+        """The part of the theta cycle.
+
+        Parameters
+        ----------
+        time
+            On the circuit's clock, s.
+        settings
+            They give the cycle's length and its parts.
+        """
         if self.mode not in MOVING:
             return Theta.OFF
         phase = ((time - self.theta_start) * settings.theta + 0.01) % 1

@@ -9,6 +9,7 @@ GOAL = {"kind": "follow", "through": ["goal"]}
 NEAR = {"world.goal": [0.5, 0.5], "world.start": [0.4, 0.5]}
 
 
+@pytest.mark.quick
 def test_a_sound_run_says_so(shortcut_run):
     assert shortcut_run.health == summarise(shortcut_run)["health"] == []
 

@@ -34,6 +34,7 @@ def firing(rig, vectors):
     cells = rig.circuit.route.cells
     rig.hold(vectors, 0.6)
     rig.engine.watch(cells)
+    rig.engine.take_spikes(cells)
     rig.hold(vectors, 0.3)
     return np.bincount(rig.engine.take_spikes(cells)[1], minlength=len(cells)) > 0
 

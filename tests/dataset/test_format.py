@@ -16,6 +16,7 @@ VERSION_1 = Path(__file__).with_name("format-1.h5")
 MANUAL = Path(__file__).parents[2] / "docs" / "dataset.md"
 
 
+@pytest.mark.quick
 def test_version_1_still_opens():
     run = nm.Run(VERSION_1)
     assert summarise(run)["format_version"] == 1

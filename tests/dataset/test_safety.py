@@ -113,6 +113,7 @@ def test_a_run_opens_where_it_cannot_be_locked(tmp_path):
         assert len(nm.Run(path).spikes("grid_0").times) == 578
 
 
+@pytest.mark.quick
 def test_results_and_the_package_print_briefly_and_whole(shortcut_run):
     assert repr(nm.score_probes(shortcut_run)).startswith("ProbeScores(20 of 20 succeeded")
     assert len(repr(nm.score_probes(shortcut_run))) < 200

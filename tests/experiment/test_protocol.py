@@ -9,6 +9,8 @@ from neuromodel.experiment.agent import Action, Mode
 from neuromodel.experiment.driver import Driver
 from neuromodel.experiment.protocol import lay_out
 
+pytestmark = pytest.mark.quick
+
 
 class Witness:
     tick = step_time = 0.01

@@ -7,6 +7,8 @@ import neuromodel as nm
 from neuromodel.settings.loading import PRESETS, parse_assignment, to_toml
 from neuromodel.settings.reference import commented, markdown
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     ("settings", "message"),

@@ -89,7 +89,13 @@ class Run:
         return self.arrays("world/objects", time="time", room="room", id="id", position="position")
 
     def layout(self, time: float = 0.0) -> Layout:
-        """Where the objects and walls are at a time."""
+        """Where the objects and walls are at a time.
+
+        Parameters
+        ----------
+        time
+            On the dataset's clock, s.
+        """
         positions = np.full((self.world.rooms, len(self.world.objects), 2), np.nan)
         for when, room, index, position in zip(*self._placements.values(), strict=True):
             if when <= time:
@@ -101,13 +107,27 @@ class Run:
         return self.arrays("behaviour", room="room")["room"]
 
     def room(self, times: ArrayLike) -> Ints:
-        """The room that the agent is in at each time."""
+        """The room that the agent is in at each time.
+
+        Parameters
+        ----------
+        times
+            On the dataset's clock, s.
+        """
         if self.world.rooms == 1:
             return np.zeros(np.shape(times), int)
         return self._rooms[np.maximum(np.searchsorted(self.behaviour.times, np.add(times, 1e-9)) - 1, 0)]
 
     def object_position(self, name: str, times: Floats) -> Floats:
-        """Where an object is at each time, in the agent's room; NaN while it is not there."""
+        """Where an object is at each time, in the agent's room; NaN while it is not there.
+
+        Parameters
+        ----------
+        name
+            An object, such as "goal" or "wall1a".
+        times
+            On the dataset's clock, s.
+        """
         rows, rooms = self._placements, self.room(times)
         positions = np.full((len(times), 2), np.nan)
         for row in np.flatnonzero(rows["id"] == self.world.object_names.index(name)):
@@ -115,20 +135,47 @@ class Run:
         return positions
 
     def replays(self, name: str = "goal") -> Floats:
-        """The start and stop of the replays that carried an object's vector, or were free to."""
+        """The start and stop of the replays that carried an object's vector, or were free to.
+
+        Parameters
+        ----------
+        name
+            An object, such as "goal" or "wall1a".
+        """
         events = self.epochs("replay")
         carried = self.arrays("truth/replays").get("object", np.full(len(events), -1))
         return events[np.isin(carried, [-1, self.world.object_names.index(name)])]
 
     def epochs(self, label: str | None = None) -> Floats:
-        """The start and stop of each epoch with this label, or of all in the order of ``labels``: (n, 2)."""
+        """The start and stop of each epoch with this label, or of all in the order of ``labels``: (n, 2).
+
+        Parameters
+        ----------
+        label
+            Such as "explore", "replay" or "probe".
+        """
         return self._spans[[index for index, own in enumerate(self.labels) if label in (own, None)]]
 
     def names(self, kind: str) -> list[str]:
-        """The populations of one kind, such as "grid"."""
+        """The populations of one kind, such as "grid".
+
+        Parameters
+        ----------
+        kind
+            The kind.
+        """
         return [name for name, population in self.populations.items() if population.kind == kind]
 
     def spikes(self, name: str, start: float = -np.inf, stop: float = np.inf) -> Spikes:
+        """The spikes of a population's recorded cells.
+
+        Parameters
+        ----------
+        name
+            The population, such as "grid_0".
+        start, stop
+            Only this window is read, s.
+        """
         if name not in self.populations:
             hint = suggest(name, self.populations) if self.populations else "It holds no spikes."
             if (kept := self.settings["record"].get("populations")) is not None:
@@ -139,6 +186,15 @@ class Run:
             return Spikes(self.populations[name], times[span], group["spike_cells"][span])
 
     def traces(self, name: str, start: float = -np.inf, stop: float = np.inf) -> Traces:
+        """The membrane potentials of a population's traced cells.
+
+        Parameters
+        ----------
+        name
+            The population.
+        start, stop
+            Only this window is read, s.
+        """
         if name not in self.traced:
             raise NeuromodelError(f"{self.path} has no traces of '{name}'. Ask for them in 'record.traces'.")
         with self._group(f"traces/{name}") as group:
@@ -146,7 +202,15 @@ class Run:
             return Traces(times[span], group["cells"][:], group["potential"][span])
 
     def memory(self, name: str = "goal", snapshot: int | None = None) -> dict[str, Any]:
-        """What was learned about an object by the end of the run, or by one of ``snapshot_times``."""
+        """What was learned about an object by the end of the run, or by one of ``snapshot_times``.
+
+        Parameters
+        ----------
+        name
+            An object, such as "goal" or "wall1a".
+        snapshot
+            The number of a snapshot. By default, the end of the run.
+        """
         with self._group("memory") as objects:
             if name not in objects:
                 raise NeuromodelError(f"{self.path} has no object '{name}'. {suggest(name, objects)}")
@@ -163,7 +227,15 @@ class Run:
             return {column: group[column][slice(*edges[column][:2])] for column in columns}
 
     def arrays(self, group: str, /, **names: str) -> dict[str, Any]:
-        """Every array under a group by its path there, or only the named ones by their keywords."""
+        """Every array under a group by its path there, or only the named ones by their keywords.
+
+        Parameters
+        ----------
+        group
+            Its path in the file, such as "truth/replays".
+        **names
+            For each key of the result, the path of an array under the group.
+        """
         with self._group(group) as node:
             paths: list[str] = []
             node.visit(paths.append)
@@ -171,6 +243,13 @@ class Run:
             return {key: node[path][:] for key, path in names.items()}
 
     def has(self, group: str) -> bool:
+        """Whether the file holds a group or an array.
+
+        Parameters
+        ----------
+        group
+            Its path in the file.
+        """
         with self._group("/") as root:
             return group in root
 
