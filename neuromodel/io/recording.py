@@ -187,5 +187,10 @@ class Recording:
         """The intervals in which spikes were recorded at all."""
         return self.spikes.observed
 
+    def __repr__(self) -> str:
+        parts = [f"{self.spikes.cell_count:,} units", f"{len(self.spikes.times):,} spikes"]
+        parts += [f"{total(self.task):,.0f} s of task", *["an LFP"] * (self.lfp is not None)]
+        return f"<Recording {self.name!r}: {', '.join(parts)}>"
+
     def cells_of(self, kind: str) -> Spikes:
         return self.spikes.select(np.flatnonzero(self.spikes.population.cells["kind"] == kind))

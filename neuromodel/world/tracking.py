@@ -99,8 +99,15 @@ def clean_tracking(
     if unmoved:
         notes.append(f"For {unmoved:,.0f} s the position never changes. It may be lost, but counts as rest.")
     if len(gaps := difference(times[[0, -1]], tracked)):
-        notes.append(f"Left out {len(gaps):,} gaps in the tracking, {total(gaps):,.1f} s in all.")
+        notes.append(left_out(gaps, "the tracking"))
     return Trajectory(times, positions, gaps, tuple(notes))
+
+
+def left_out(gaps: Floats, where: str) -> str:
+    """The note that reports gaps."""
+    if len(gaps) == 1:
+        return f"Left out a gap in {where}, from {gaps[0, 0]:.1f} to {gaps[0, 1]:.1f} s."
+    return f"Left out {len(gaps):,} gaps in {where}, {total(gaps):,.1f} s in all."
 
 
 def tracked_in(path: Trajectory) -> Floats:

@@ -92,7 +92,7 @@ def test_lost_tracking_becomes_a_reported_gap(lost):
     recording = from_arrays(trains, TIMES, positions, units_per_metre=1)
     np.testing.assert_allclose(recording.tracked, [[0, 3.96], [8, 19.96]])
     notes = " ".join(recording.notes)
-    for part in ("Dropped 100 ", "1 gaps", "1 silent units", "1 repeated spikes", "1 spikes with no time"):
+    for part in ("Dropped 100 ", "a gap", "1 silent units", "1 repeated spikes", "1 spikes with no time"):
         assert part in notes
 
 

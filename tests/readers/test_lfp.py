@@ -159,7 +159,7 @@ def test_empty_and_flat_stretches_are_gaps(lost, rate):
         dict(enumerate(TRAINS)), TIMES, XY, units_per_metre=1, lfp={"samples": samples, "rate": rate}
     )
     assert_wave(recording.lfp, [[0, 5], [6, 20]])
-    assert "Left out 1 gaps in the LFP, 1.0 s in all." in recording.notes
+    assert "Left out a gap in the LFP, from 5.0 to 6.0 s." in recording.notes
 
 
 def test_an_nwb_files_own_lfp_comes_with_its_spikes():

@@ -41,7 +41,7 @@ def test_gaps_are_found_and_left_out(cells, gaps):
     lost = total(np.minimum(gaps, 600))
     assert total(recording.task) == pytest.approx(600 - lost, abs=len(gaps) * 12 / cells + 0.1)
     assert not within(np.mean(gaps, axis=1), recording.observed).any()
-    assert any("gaps in the spike record" in note for note in recording.notes)
+    assert any("in the spike record" in note for note in recording.notes)
 
 
 @pytest.mark.parametrize("cells", [2, 5, 12, 30, 100])

@@ -53,7 +53,7 @@ def test_a_gap_is_reported_and_a_short_one_is_bridged(read):
     kept = np.r_[:600, 610:1501, 1800:3000]
     path = read(PATH[kept], TIMES[kept])
     np.testing.assert_allclose(path.gaps, [[50, 60]])
-    assert path.notes == ("Left out 1 gaps in the tracking, 10.0 s in all.",)
+    assert path.notes == ("Left out a gap in the tracking, from 150.0 to 160.0 s.",)
 
 
 def test_typed_waypoints_have_no_gaps(read):

@@ -15,7 +15,7 @@ from neuromodel.io.recording import Lfp, Recording, TrackGraph
 from neuromodel.settings.description import Apparatus, Context, Scale, Units
 from neuromodel.settings.phases import MAX_DURATION
 from neuromodel.world.arena import Arena
-from neuromodel.world.tracking import Remedies, clean_tracking, tracked_in
+from neuromodel.world.tracking import Remedies, clean_tracking, left_out, tracked_in
 from neuromodel.world.trajectory import Trajectory
 
 LEAST_SIDE = 0.1
@@ -154,7 +154,7 @@ def _check_lfp(lfp: Lfp, observed: Floats, notes: list[str]) -> None:
     if shared < 0.9 * lengths[1]:
         notes.append(f"{spans}. Check its 'rate', 'offset' and number of channels.")
     if len(gaps := difference([lfp.start, lfp.stop], lfp.valid)):
-        notes.append(f"Left out {len(gaps):,} gaps in the LFP, {total(gaps):,.1f} s in all.")
+        notes.append(left_out(gaps, "the LFP"))
 
 
 def _graph(world: Apparatus, arena: Arena, linear: bool) -> TrackGraph | None:

@@ -12,7 +12,7 @@ import pandas as pd
 from neuromodel._util.arrays import Bools, Floats, Ints
 from neuromodel._util.spans import difference, intersection, total, union, within
 from neuromodel.io.recording import Spikes
-from neuromodel.world.tracking import tracked_in
+from neuromodel.world.tracking import left_out, tracked_in
 from neuromodel.world.trajectory import Trajectory
 
 SHORTEST = 1.0
@@ -38,11 +38,7 @@ def without_gaps(spikes: Spikes, tracking: Trajectory, notes: list[str]) -> Spik
     gaps = find_gaps(spikes.times, spikes.cells, stated, tracking)
     observed = difference(stated, gaps)
     if len(gaps):
-        start, stop = gaps[np.diff(gaps).argmax()]
-        notes.append(
-            f"Left out {len(gaps):,} gaps in the spike record, {total(gaps):,.1f} s in all, in which no unit "
-            f"fires. The longest is from {start:.1f} to {stop:.1f} s."
-        )
+        notes.append(f"{left_out(gaps, 'the spike record')} No unit fires for those {total(gaps):,.1f} s.")
     valid, cells = dict(spikes.valid), spikes.population.cells
     for group, size in zip(*np.unique(cells["group"], return_counts=True), strict=True):
         if FEW <= size < spikes.cell_count and group:
