@@ -12,7 +12,7 @@ from neuromodel.measures.bayes import Decoder
 from neuromodel.measures.replay import kernels
 from neuromodel.measures.replay.bursts import Burst
 from neuromodel.measures.replay.cells import Cells
-from neuromodel.measures.replay.sequences import Fit, Test, Windows
+from neuromodel.measures.replay.sequences import Evidence, Fit, Test, Windows
 
 MOST_POINTS = 400
 """Bins are pooled in squares until there are no more than this. A posterior's mean is finer than they are."""
@@ -50,26 +50,30 @@ class Curves:
         )
 
     @cached_property
-    def _table(self) -> Ints:
-        return kernels.table_of(self.decoder.log_rates)
+    def _evidence(self) -> Evidence:
+        count = len(self.centres)
+        return Evidence(self.decoder, np.arange(count), Evidence.padded(count))
 
     @cached_property
     def _centre(self) -> Floats:
         return self.decoder.points.mean(axis=0)
 
     @cached_property
-    def _axes(self) -> Floats:
-        return np.ascontiguousarray((self.decoder.points - self._centre).T, np.float32)
+    def _values(self) -> Floats:
+        """x, y and x² + y², from the centre so that single precision is enough."""
+        values, points = np.zeros((3, self._evidence.width), np.float32), self.decoder.points - self._centre
+        values[:, : len(points)] = *points.T, np.square(points).sum(axis=1)
+        return values
 
     def posterior(self, burst: Burst, windows: Windows) -> Floats:
-        base = windows.base(self.decoder.among(burst.observed))
-        return kernels.posterior(burst.rows, windows.bounds, self._table, base)
+        return self._evidence.posterior(burst, windows)[:, : len(self.centres)]
 
     def prepare(self, burst: Burst, windows: Windows) -> tuple[Fit, Callable[[Ints], Mapping[str, Floats]]]:
-        base, phases = windows.base(self.decoder.among(burst.observed)), windows.phases
+        table, base, phases = self._evidence.table, self._evidence.base(burst, windows), windows.phases
 
         def fit(rows: Ints) -> tuple[Floats, Floats]:
-            moments = kernels.moments(rows, windows.bounds, self._table, base, *self._axes)
+            moments = np.empty((3, len(base), len(rows)))
+            kernels.moments(rows, windows.bounds, table, base, self._values, np.empty_like(base[0]), moments)
             return kernels.curves(moments, phases, BLUR)
 
         def score(rows: Ints) -> dict[str, Floats]:

@@ -13,38 +13,40 @@ from numba import njit
 from neuromodel._util.arrays import Floats, Ints
 
 compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# For loops that make no array. Counting the references to each row would take a third of their time.
+bare = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)
 inlined = njit(inline="always")
 single = np.float32
 STEPS = 256
 """Logarithms are whole numbers, with this many steps to a factor of two."""
 LIMIT = 4095
 """Steps that a log rate may have, so that eight add up in 16 bits."""
+IMPOSSIBLE = -(2**28)
+"""The log posterior, in steps, of a column that stands for no place."""
 
 
 @compiled
-def shifted(own: Ints, active: Ints, turns: Floats) -> Ints:
-    """The spikes in their order after each active cell's have gone round the burst by its share of a turn."""
+def shifted(own: Ints, active: Ints, turns: Floats, precedence: Ints) -> Ints:
+    """The spikes in their order after each active cell's have gone round the burst by its share of a turn.
+
+    It is a counting sort. Spikes that land on one rank come in the order of ``precedence``.
+    """
     count = len(own)
-    rows = np.empty((len(turns), count), np.intp)
-    phases, ordered, starts = np.empty(count), np.empty(count), np.empty(count + 1, np.intp)
+    rows, ranks = np.empty((len(turns), count), np.intp), np.empty(count, np.uintp)
+    starts, one = np.empty(count + 1, np.uintp), np.uintp(1)
     for shuffle in range(len(turns)):
-        # Phases are spread evenly, so a bucket for each rank all but sorts them.
-        starts[:] = 0
+        for rank in range(count + 1):
+            starts[rank] = 0
         for spike in range(count):
-            phase = spike + count * turns[shuffle, own[spike]]
-            phases[spike] = phase = phase - count * (phase >= count)
-            starts[int(phase) + 1] += 1
+            rank = spike + int(count * np.float64(turns[shuffle, np.uintp(own[spike])]))
+            ranks[spike] = landed = np.uintp(rank - count * (rank >= count))
+            starts[landed + one] += one
         for rank in range(count):
             starts[rank + 1] += starts[rank]
-        ordered[:] = -1
-        for spike in range(count):
-            phase = phases[spike]
-            rank = starts[int(phase)]
-            starts[int(phase)] += 1
-            while rank and phase < ordered[rank - 1]:
-                ordered[rank], rows[shuffle, rank] = ordered[rank - 1], rows[shuffle, rank - 1]
-                rank -= 1
-            ordered[rank], rows[shuffle, rank] = phase, active[own[spike]]
+        for turn in range(count):
+            which = np.uintp(precedence[turn])
+            rows[shuffle, starts[ranks[which]]] = active[np.uintp(own[which])]
+            starts[ranks[which]] += one
     return rows
 
 
@@ -54,7 +56,7 @@ def dealt(own: Ints, pool: Ints, draws: Floats) -> Ints:
     rows, pool = np.empty((len(draws), len(own)), np.intp), pool.copy()
     for shuffle in range(len(draws)):
         for cell in range(draws.shape[1]):
-            other = cell + int(draws[shuffle, cell] * (len(pool) - cell))
+            other = cell + int(np.float64(draws[shuffle, cell]) * (len(pool) - cell))
             pool[cell], pool[other] = pool[other], pool[cell]
         for spike in range(len(own)):
             rows[shuffle, spike] = pool[own[spike]]
@@ -66,30 +68,36 @@ def in_steps(logs: Floats) -> Ints:
     return np.rint(logs * single(STEPS / np.log(2))).astype(np.int32)
 
 
-def table_of(log_rates: Floats) -> Ints:
-    """Log rates in steps, and a last row of zeros."""
-    return np.pad(np.clip(in_steps(log_rates), -LIMIT, LIMIT).astype(np.int16), ((0, 1), (0, 0)))
-
-
 @inlined
+def _four(cells: Ints, spike: int, after: int, table: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """The log rates of four spikes' cells, with zeros for those past the window's end."""
+    return (
+        table[cells[spike] if spike < after else -1],
+        table[cells[spike + 1] if spike + 1 < after else -1],
+        table[cells[spike + 2] if spike + 2 < after else -1],
+        table[cells[spike + 3] if spike + 3 < after else -1],
+    )
+
+
+@bare
 def _score(cells: Ints, first: int, after: int, table: Ints, base: Ints, scores: Ints) -> np.int32:
     """Write one window's log posterior into ``scores``, and return its peak.
 
-    Spikes are added eight at a time, to pass over the scores less often.
+    Several spikes are added at once, to pass over the scores less often.
     """
-    for point in range(len(scores)):
-        scores[point] = base[point]
-    top = np.int32(0)
-    for spike in range(first, after, 8):
-        left, top = after - spike, np.int32(-(2**31))
-        a, b = table[cells[spike]], table[cells[spike + 1] if left > 1 else -1]
-        c, d = table[cells[spike + 2] if left > 2 else -1], table[cells[spike + 3] if left > 3 else -1]
-        e, f = table[cells[spike + 4] if left > 4 else -1], table[cells[spike + 5] if left > 5 else -1]
-        g, h = table[cells[spike + 6] if left > 6 else -1], table[cells[spike + 7] if left > 7 else -1]
+    a, b, c, d = _four(cells, first, after, table)
+    e, f, g, h = _four(cells, first + 4, after, table)
+    top = np.int32(IMPOSSIBLE)
+    for x in range(len(scores)):
+        scores[x] = score = np.int32(
+            base[x] + np.int16(a[x] + b[x] + c[x] + d[x] + e[x] + f[x] + g[x] + h[x])
+        )
+        top = max(top, score)
+    for spike in range(first + 8, after, 4):
+        a, b, c, d = _four(cells, spike, after, table)
+        top = np.int32(IMPOSSIBLE)
         for x in range(len(scores)):
-            scores[x] = score = np.int32(
-                scores[x] + np.int16(a[x] + b[x] + c[x] + d[x] + e[x] + f[x] + g[x] + h[x])
-            )
+            scores[x] = score = np.int32(scores[x] + np.int16(a[x] + b[x] + c[x] + d[x]))
             top = max(top, score)
     return top
 
@@ -106,7 +114,7 @@ def _weight(score: int, top: np.int32) -> np.float32:
     return whole * (single(1) + rest * (single(0.6602) + single(0.3398) * rest))
 
 
-@inlined
+@bare
 def _decode(cells: Ints, bounds: Ints, table: Ints, base: Ints, scores: Ints, result: Floats) -> None:
     for window in range(len(base)):
         top = _score(cells, bounds[window], bounds[window + 1], table, base[window], scores)
@@ -164,31 +172,30 @@ def longest_chain(positions: Floats, jump: float, skip: int) -> Ints:
     return chain
 
 
-@compiled
-def moments(rows: Ints, bounds: Ints, table: Ints, base: Ints, xs: Floats, ys: Floats) -> Floats:
-    """The posterior means of x, y and x² + y², shape (3, windows, shuffles)."""
-    result, scores = np.empty((3, len(base), len(rows))), np.empty(len(xs), np.int32)
+@bare
+def moments(
+    rows: Ints, bounds: Ints, table: Ints, base: Ints, values: Floats, scores: Ints, result: Floats
+) -> None:
+    """Write the posterior means of three rows of ``values`` into ``result``, shape (3, windows, shuffles)."""
+    xs, ys, squares = values[0], values[1], values[2]
     for shuffle in range(len(rows)):
-        cells = rows[shuffle]
         for window in range(len(base)):
-            top = _score(cells, bounds[window], bounds[window + 1], table, base[window], scores)
+            top = _score(rows[shuffle], bounds[window], bounds[window + 1], table, base[window], scores)
             total = x = y = square = single(0)
             for point in range(len(scores)):
                 weight = _weight(scores[point], top)
-                along, up = weight * xs[point], weight * ys[point]
                 total += weight
-                x += along
-                y += up
-                square += along * xs[point] + up * ys[point]
+                x += weight * xs[point]
+                y += weight * ys[point]
+                square += weight * squares[point]
             result[0, window, shuffle] = x / total
             result[1, window, shuffle] = y / total
             result[2, window, shuffle] = square / total
-    return result
 
 
 @compiled
 def curves(moments: Floats, phases: Floats, blur: float) -> tuple[Floats, Floats]:
-    """Fit a quadratic in time to each shuffle's ``moments``, or a line if there are only three windows.
+    """Fit a quadratic in time to each shuffle's means of x, y and x² + y²; a line to three windows.
 
     The first result holds the multiple correlation, the RMS residual and the fit's SD, and the second the
     fit, with shape (2, windows, shuffles). Least squares is done in orthogonal polynomials.
@@ -232,18 +239,19 @@ def curves(moments: Floats, phases: Floats, blur: float) -> tuple[Floats, Floats
     return result, paths
 
 
-@compiled
-def correlations(sums: Floats, bins: Ints, starts: Ints, along: Floats) -> Floats:
-    """For each route, the weighted correlation of time with distance, and the posterior that lies on it.
+@bare
+def correlate(sums: Floats, bins: Ints, starts: Ints, along: Floats, result: Floats) -> int:
+    """Write each route's weighted correlation of time with distance into ``result``, and return the route
+    where that times the posterior on it is greatest.
 
     ``sums`` holds each bin's posterior summed over windows, plain and times t and t². ``starts`` cuts
     ``bins`` and their distances ``along`` into routes.
     """
-    result = np.empty((2, len(starts) - 1))
+    best, highest = 0, -1.0
     for route in range(len(starts) - 1):
         mass, t, tt, x, xx, xt = 1e-30, 0.0, 0.0, 0.0, 0.0, 0.0
         for step in range(starts[route], starts[route + 1]):
-            own, distance = bins[step], along[step]
+            own, distance = np.uintp(bins[step]), along[step]
             mass += sums[0, own]
             t += sums[1, own]
             tt += sums[2, own]
@@ -252,8 +260,25 @@ def correlations(sums: Floats, bins: Ints, starts: Ints, along: Floats) -> Float
             xt += sums[1, own] * distance
         # The floors keep rounding from passing for motion where the posterior is one bin, or one window.
         spreads = max(tt / mass - (t / mass) ** 2, 1e-4) * max(xx / mass - (x / mass) ** 2, 1e-4)
-        result[0, route], result[1, route] = (xt / mass - x * t / mass**2) / np.sqrt(spreads), mass
-    return result
+        result[route] = abs(xt / mass - x * t / mass**2) / np.sqrt(spreads)
+        if result[route] * mass > highest:
+            best, highest = route, result[route] * mass
+    return best
+
+
+@bare
+def _fold(both: Floats, phases: Floats, either: Floats, sums: Floats) -> None:
+    """Add up the two directions, and then the windows: plain, and times t and t²."""
+    size, plain, once, twice = either.shape[1], sums[0], sums[1], sums[2]
+    for point in range(size):
+        plain[point] = once[point] = twice[point] = 0
+    for window in range(len(both)):
+        t, up, down, own = single(phases[window]), both[window, :size], both[window, size:], either[window]
+        for point in range(size):
+            own[point] = mass = up[point] + down[point]
+            plain[point] += mass
+            once[point] += mass * t
+            twice[point] += mass * t * t
 
 
 @compiled
@@ -279,52 +304,44 @@ def on_routes(
     near = np.empty((windows, reaches.shape[1], len(rows)), np.float32)
     sums, either = np.empty((3, size), np.float32), np.empty((windows, size), np.float32)
     work, both = np.empty(2 * size, np.int32), np.empty(base.shape, np.float32)
-    behind = np.zeros(size + 1, np.float32)
+    behind, found = np.zeros((windows, size + 1), np.float32), np.empty(len(starts) - 1)
     for shuffle in range(len(rows)):
         _decode(rows[shuffle], bounds, table, base, work, both)
-        sums[:] = 0
-        for window in range(windows):
-            t, up, down, own = (
-                single(phases[window]),
-                both[window, :size],
-                both[window, size:],
-                either[window],
-            )
-            plain, once, twice = sums[0], sums[1], sums[2]
-            for point in range(size):
-                own[point] = mass = up[point] + down[point]
-                plain[point] += mass
-                once[point] += mass * t
-                twice[point] += mass * t * t
-        found = correlations(sums, bins, starts, along)
-        routes[shuffle] = route = np.argmax(np.abs(found[0]) * found[1])
-        scores[shuffle] = found[0, route]
-        passed = bins[starts[route] : starts[route + 1]]
-        for window in range(windows):
-            total = single(0)
-            for step in range(len(passed)):
-                total += either[window, np.uintp(passed[step])]
-                behind[step + 1] = total
-            for mark in range(reaches.shape[1]):
-                first, after = np.uintp(reaches[route, mark, 0]), np.uintp(reaches[route, mark, 1])
-                near[window, mark, shuffle] = behind[after] - behind[first]
+        _fold(both, phases, either, sums)
+        routes[shuffle] = route = correlate(sums, bins, starts, along, found)
+        scores[shuffle], first = found[route], starts[route]
+        # Unsigned indices spare the test for negative ones.
+        for step in range(starts[route + 1] - first):
+            here, own = np.uintp(step), np.uintp(bins[first + step])
+            for window in range(windows):
+                behind[window, here + np.uintp(1)] = behind[window, here] + either[window, own]
+        for mark in range(reaches.shape[1]):
+            low, high = np.uintp(reaches[route, mark, 0]), np.uintp(reaches[route, mark, 1])
+            for window in range(windows):
+                near[window, mark, shuffle] = behind[window, high] - behind[window, low]
     return scores, routes, near
 
 
-@compiled
-def best_lines(near: Floats, lines: Ints) -> tuple[Floats, Ints]:
-    """For each shuffle, the highest mean posterior near a line, and that line: a row of marks, by window."""
-    windows, _, shuffles = near.shape
-    best, which = np.zeros(shuffles, np.float32), np.zeros(shuffles, np.int32)
-    sums = np.empty(shuffles, np.float32)
+@bare
+def best_lines(near: Floats, lines: Ints, sums: Floats, best: Floats, which: Ints) -> None:
+    """For each shuffle, raise ``best`` to the most posterior near a line, and write ``which`` line that is.
+
+    A line is a row of marks, one for each window.
+    """
+    windows = len(near)
     for line in range(len(lines)):
-        sums[:] = 0
-        for window in range(windows):
-            passed = near[window, lines[line, window]]
-            for shuffle in range(shuffles):
-                sums[shuffle] += passed[shuffle]
-        for shuffle in range(shuffles):
-            better = sums[shuffle] > best[shuffle]
-            which[shuffle] = np.int32(line) if better else which[shuffle]
-            best[shuffle] = sums[shuffle] if better else best[shuffle]
-    return best / windows, which
+        for shuffle in range(len(sums)):
+            sums[shuffle] = 0
+        for window in range(0, windows - 2, 3):
+            a, b = near[window, lines[line, window]], near[window + 1, lines[line, window + 1]]
+            c = near[window + 2, lines[line, window + 2]]
+            for shuffle in range(len(sums)):
+                sums[shuffle] += a[shuffle] + b[shuffle] + c[shuffle]
+        for window in range(windows - windows % 3, windows):
+            a = near[window, lines[line, window]]
+            for shuffle in range(len(sums)):
+                sums[shuffle] += a[shuffle]
+        for shuffle in range(len(sums)):
+            total, record = sums[shuffle], best[shuffle]
+            which[shuffle] = max(which[shuffle], np.int32(line if total > record else 0))
+            best[shuffle] = max(total, record)

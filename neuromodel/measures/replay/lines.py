@@ -13,15 +13,13 @@ from neuromodel.measures.bayes import Decoder
 from neuromodel.measures.replay import kernels
 from neuromodel.measures.replay.bursts import Burst
 from neuromodel.measures.replay.directional import LEAST_ACCURACY, WIDTH, TrackMaps
-from neuromodel.measures.replay.sequences import Fit, Test, Windows
+from neuromodel.measures.replay.sequences import Evidence, Fit, Test, Windows
 from neuromodel.measures.replay.tracks import Route
 
 MOST_MARKS = 40
 """Lines are tried between every two marks on a route."""
 CLEAR = 2 / 3
 """The share of the posterior along a line that must have one direction, for the event to have it."""
-IMPOSSIBLE = -(2**28)
-"""The log posterior, in steps, of a state that has no map."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,31 +68,33 @@ class Lines:
 
     def posterior(self, burst: Burst, windows: Windows) -> Floats:
         """Summed over the two directions."""
-        return self._by_direction(burst, windows, self._base(burst, windows)).sum(axis=1)
+        return self._by_direction(burst, windows).sum(axis=1)
 
     def prepare(self, burst: Burst, windows: Windows) -> tuple[Fit, Callable[[Ints], Mapping[str, Floats]]]:
-        base, phases = self._base(burst, windows), windows.phases
+        table, base, phases = self._evidence.table, self._evidence.base(burst, windows), windows.phases
         first, last = np.indices((len(self._marks),) * 2).reshape(2, -1, 1)
         lines = np.rint(first + (last - first) * phases).astype(np.intp)
 
         def fit(rows: Ints) -> tuple[Floats, Ints, Floats, Ints]:
             correlations, routes, near = kernels.on_routes(
-                rows, windows.bounds, self._table, base, phases, *self._routes, self._reaches
+                rows, windows.bounds, table, base, phases, *self._routes, self._reaches
             )
-            return correlations, routes, *kernels.best_lines(near, lines)
+            (sums, best), which = np.zeros((2, len(rows)), np.float32), np.zeros(len(rows), np.int32)
+            kernels.best_lines(near, lines, sums, best, which)
+            return correlations, routes, best / len(base), which
 
         def score(rows: Ints) -> dict[str, Floats]:
             correlations, _, fits, _ = fit(rows)
             return _scores(correlations, fits)
 
         correlation, route, mass, line = (values[0] for values in fit(burst.rows[None]))
-        posterior = self._by_direction(burst, windows, base)
+        posterior = self._by_direction(burst, windows)
         found = self._described(posterior, phases, self.maps.track.routes[route], self._marks[lines[line]])
         found.columns.update(_scores(correlation, mass))
         if self.named:
             sums = (np.vander(phases, 3, increasing=True).T @ posterior.sum(axis=1)).astype(np.float32)
-            for name, value in zip(self.named, kernels.correlations(sums, *self._named)[0], strict=True):
-                found.columns[f"score_{name}"] = abs(value)
+            kernels.correlate(sums, *self._named, values := np.empty(len(self.named)))
+            found.columns.update(zip((f"score_{name}" for name in self.named), values, strict=True))
         return found, score
 
     def _described(self, posterior: Floats, phases: Floats, route: Route, line: Floats) -> Fit:
@@ -141,19 +141,14 @@ class Lines:
             return "mixed"
         return "forward" if whole >= CLEAR else "reverse" if whole <= 1 - CLEAR else "unclear"
 
-    def _base(self, burst: Burst, windows: Windows) -> Ints:
-        base = np.full((len(windows.times), self._table.shape[1]), IMPOSSIBLE, np.int32)
-        base[:, self.decoder.bins] = windows.base(self.decoder.among(burst.observed))
-        return base
-
-    def _by_direction(self, burst: Burst, windows: Windows, base: Ints) -> Floats:
-        return kernels.posterior(burst.rows, windows.bounds, self._table, base).reshape(len(base), 2, -1)
+    def _by_direction(self, burst: Burst, windows: Windows) -> Floats:
+        posterior = self._evidence.posterior(burst, windows)
+        return posterior.reshape(len(posterior), 2, -1)[..., : len(self.maps.track.edge)]
 
     @cached_property
-    def _table(self) -> Ints:
-        log_rates = np.zeros((len(self.decoder.log_rates), 2 * len(self.maps.track.edge)), np.float32)
-        log_rates[:, self.decoder.bins] = self.decoder.log_rates
-        return kernels.table_of(log_rates)
+    def _evidence(self) -> Evidence:
+        backward, bins = np.divmod(self.decoder.bins, size := len(self.maps.track.edge))
+        return Evidence(self.decoder, bins + backward * Evidence.padded(size), 2 * Evidence.padded(size))
 
     @cached_property
     def _routes(self) -> tuple[Ints, Ints, Floats]:
@@ -192,12 +187,7 @@ class Lines:
 
 
 def _scores(correlations: Floats, fits: Floats) -> dict[str, Floats]:
-    """A correlation's sign says only which way round its route happens to be listed."""
-    return {
-        "score": np.abs(correlations) * fits,
-        "weighted_correlation": np.abs(correlations),
-        "line_fit": fits,
-    }
+    return {"score": correlations * fits, "weighted_correlation": correlations, "line_fit": fits}
 
 
 def _end_to_end(routes: list[tuple[Ints, Floats]]) -> tuple[Ints, Ints, Floats]:

@@ -1,5 +1,7 @@
 """The path of an event, and whether it is a trajectory."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import sparse
 from scipy.ndimage import gaussian_filter1d
@@ -82,9 +84,14 @@ def is_trajectory(path: Trajectory, settings: Analysis) -> bool:
 
 def smoothed(stretch: Trajectory) -> Trajectory:
     """The ends are continued by point reflection, so that a straight path keeps its length."""
+    return Trajectory(stretch.times, _smoother(len(stretch.times)) @ stretch.positions)
+
+
+@lru_cache(128)
+def _smoother(steps: int) -> Floats:
     pad = int(4 * SMOOTHING)
-    padded = np.pad(stretch.positions, ((pad, pad), (0, 0)), "reflect", reflect_type="odd")
-    return Trajectory(stretch.times, gaussian_filter1d(padded, SMOOTHING, axis=0)[pad:-pad])
+    padded = np.pad(np.eye(steps), ((pad, pad), (0, 0)), "reflect", reflect_type="odd")
+    return np.asarray(gaussian_filter1d(padded, SMOOTHING, axis=0)[pad:-pad])
 
 
 def describe(stretch: Trajectory) -> dict[str, float]:

@@ -15,8 +15,8 @@ from neuromodel.world.trajectory import Trajectory
 
 WIDTH, PEAK, BACKGROUND = 0.08, 15.0, 0.1
 """The SD of a field, m; the rate at its centre and far from it, Hz."""
-PAUSE, LASTING, STEPS, STEP_LENGTH = 3.0, 0.2, 10, 0.1
-"""An event of 200 ms, at 5 m/s, lies in the middle of a pause of 3 s."""
+LASTING, STEPS, STEP_LENGTH = 0.2, 10, 0.1
+"""An event of 200 ms, at 5 m/s, begins in the middle of a pause."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +51,13 @@ def phases_of(spikes: float, rng: np.random.Generator) -> Floats:
 
 
 def burst(
-    start: float, phases: Floats, rates: Floats, rng: np.random.Generator, copies: int = 1
+    start: float, pause: float, phases: Floats, rates: Floats, rng: np.random.Generator, copies: int = 1
 ) -> list[tuple[Floats, Ints]]:
     """An event, and the background in the pause around it. Each spike's cell is drawn by its row of rates."""
     cells, sums = rates.shape[1], np.cumsum(rates, axis=1)
     fired = (sums < rng.random((len(sums), 1)) * sums[:, -1:]).sum(axis=1)
-    quiet = rng.poisson(BACKGROUND * cells * PAUSE)
-    background = start + PAUSE * rng.uniform(-0.5, 0.5, quiet), rng.integers(cells, size=quiet)
+    quiet = rng.poisson(BACKGROUND * cells * pause)
+    background = start + pause * rng.uniform(-0.5, 0.5, quiet), rng.integers(cells, size=quiet)
     return [*((start + LASTING * phases + 0.005 * copy, fired) for copy in range(copies)), background]
 
 
@@ -79,6 +79,7 @@ def plant(
     cells: int = 100,
     spikes: int = 60,
     duration: float = 400.0,
+    pause: float = 3.0,
     clustered: bool = False,
     **analysis: Any,
 ) -> Planted:
@@ -91,8 +92,8 @@ def plant(
     route, centres = forage(arena, duration, rng), arena.uniform(rng, cells)
     parts = [poisson(route.times, BACKGROUND + PEAK * bumps(route.positions, centres, WIDTH), rng)]
     goal, stops = route.at(duration / 4), np.linspace(duration / 2, duration, count, endpoint=False)
-    parts[0] = parts[0][0] + PAUSE * np.searchsorted(stops, parts[0][0]), parts[0][1]
-    starts = stops + PAUSE * (np.arange(count) + 0.5)
+    parts[0] = parts[0][0] + pause * np.searchsorted(stops, parts[0][0]), parts[0][1]
+    starts = stops + pause * (np.arange(count) + 0.5)
     replayed: list[Floats] = []
     for stop, start in zip(stops, starts, strict=True):
         walked = route.between(0, stop).positions
@@ -102,10 +103,12 @@ def plant(
         replayed.append(path)
         phases = phases_of(spikes / (1 + clustered), rng)
         places = Trajectory(np.linspace(0, 1, len(path)), path).at(phases)
-        parts += burst(start, phases, BACKGROUND + PEAK * bumps(places, centres, WIDTH), rng, 1 + clustered)
-    times = np.arange(0, duration + PAUSE * count, SAMPLE)
-    pauses = (starts[:, None] + [-PAUSE / 2, PAUSE / 2]).ravel()
-    on_route = np.interp(times, [0, *pauses, duration + PAUSE * count], [0, *np.repeat(stops, 2), duration])
+        parts += burst(
+            start, pause, phases, BACKGROUND + PEAK * bumps(places, centres, WIDTH), rng, 1 + clustered
+        )
+    times = np.arange(0, duration + pause * count, SAMPLE)
+    pauses = (starts[:, None] + [-pause / 2, pause / 2]).ravel()
+    on_route = np.interp(times, [0, *pauses, duration + pause * count], [0, *np.repeat(stops, 2), duration])
     recording = from_arrays(
         trains(parts),
         times,

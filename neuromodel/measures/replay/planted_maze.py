@@ -11,7 +11,6 @@ from neuromodel.io.recording import TrackGraph
 from neuromodel.measures.replay.planted import (
     BACKGROUND,
     LASTING,
-    PAUSE,
     PEAK,
     WIDTH,
     Planted,
@@ -68,6 +67,7 @@ def plant_maze(
     cells: int = 120,
     spikes: int = 60,
     duration: float = 400.0,
+    pause: float = 3.0,
     **analysis: Any,
 ) -> PlantedMaze:
     """An animal runs the maze without turning back, but at its ends, and then rests for ``count`` events.
@@ -81,7 +81,7 @@ def plant_maze(
     rates = BACKGROUND + PEAK * (fields + OTHER_WAY * np.roll(fields, size, axis=0))
     times, states = _walk(fine, duration, rng)
     parts = [poisson(times, rates[states], rng)]
-    starts, forward, junction = duration + PAUSE * (np.arange(count) + 0.5), np.arange(count) % 2 == 0, []
+    starts, forward, junction = duration + pause * (np.arange(count) + 0.5), np.arange(count) % 2 == 0, []
     for start, onward in zip(starts, forward, strict=True):
         passed, crosses = _stretch(fine, fine.routes[rng.integers(len(fine.routes))], rng)
         passed = {
@@ -90,10 +90,10 @@ def plant_maze(
             "unordered": rng.integers(2 * size, size=1000),
         }[order]
         phases = phases_of(spikes, rng)
-        parts += burst(start, phases, rates[passed[(phases * len(passed)).astype(int)]], rng)
+        parts += burst(start, pause, phases, rates[passed[(phases * len(passed)).astype(int)]], rng)
         junction.append(crosses)
     positions = fine.centres[states % size] + rng.normal(0, 0.005, (len(times), 2))
-    epochs = {"task": [[0, duration]], "rest": [[duration, duration + PAUSE * (count + 1)]]}
+    epochs = {"task": [[0, duration]], "rest": [[duration, duration + pause * (count + 1)]]}
     recording = from_arrays(
         trains(parts),
         times,

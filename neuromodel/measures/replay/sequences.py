@@ -6,6 +6,7 @@ field, and ``lines`` those for a track.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -19,7 +20,8 @@ from neuromodel.settings.analysis import Analysis
 
 WINDOW = 0.02
 LEAST_WINDOWS, LEAST_SPIKES = 3, 2
-BATCH = 128
+BATCH, LANES = 112, 32
+"""Shuffles at a time (a power of two would crowd the cache), and points that a processor takes at a time."""
 QUANTILES = np.linspace(0, 1, 101)
 """A null distribution is kept as these quantiles."""
 LOWER_IS_BETTER = ("residual_m",)
@@ -55,13 +57,43 @@ class Windows:
         """The times, from 0 at the first to 1 at the last. A coarse clock can make them all 0."""
         return (self.times - self.times[0]) / max(self.times[-1] - self.times[0], 1e-9)
 
-    def base(self, decoder: Decoder) -> Ints:
-        """The rest of each window's log posterior, in steps, besides its cells' log rates.
 
-        It is conditioned on the number of spikes, since a burst's rate is not that of running.
-        """
-        spikes = np.diff(self.bounds).astype(np.float32)[:, None]
-        return kernels.in_steps(decoder.log_prior - spikes * np.log(decoder.total_rate))
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A decoder as the compiled loops take it: whole numbers, in rows that fill the processor's vectors.
+
+    Posteriors are conditioned on the number of spikes, since a burst's rate is not that of running.
+    """
+
+    decoder: Decoder
+    columns: Ints
+    """Where each of its points lies in a row."""
+    width: int
+
+    @staticmethod
+    def padded(count: int) -> int:
+        return -(-count // LANES) * LANES
+
+    @cached_property
+    def table(self) -> Ints:
+        """Log rates, with a last row of zeros."""
+        table = np.zeros((len(self.decoder.log_rates) + 1, self.width), np.int16)
+        table[:-1, self.columns] = np.clip(
+            kernels.in_steps(self.decoder.log_rates), -kernels.LIMIT, kernels.LIMIT
+        )
+        return table
+
+    def base(self, burst: Burst, windows: Windows) -> Ints:
+        """The rest of each window's log posterior, besides its cells' log rates."""
+        decoder, spikes = self.decoder.among(burst.observed), np.diff(windows.bounds).astype(np.float32)
+        base = np.full((len(spikes), self.width), kernels.IMPOSSIBLE, np.int32)
+        base[:, self.columns] = kernels.in_steps(
+            decoder.log_prior - spikes[:, None] * np.log(decoder.total_rate)
+        )
+        return base
+
+    def posterior(self, burst: Burst, windows: Windows) -> Floats:
+        return kernels.posterior(burst.rows, windows.bounds, self.table, self.base(burst, windows))
 
 
 @dataclass(frozen=True)
@@ -123,13 +155,14 @@ def shifted(burst: Burst, cells: int, count: int, rng: np.random.Generator) -> I
     That keeps which cells fire, how often and in what clusters, and the population rate. Only order is lost.
     """
     active, own = burst.active
-    return kernels.shifted(own, active, rng.random((count, len(active))))
+    precedence = np.argsort(rng.random(len(active))[own])
+    return kernels.shifted(own, active, rng.random((count, len(active)), np.float32), precedence)
 
 
 def relabelled(burst: Burst, cells: int, count: int, rng: np.random.Generator) -> Ints:
     """The rate maps are dealt out among the observed cells. Order is kept, but means nothing in space."""
     active, own = burst.active
-    return kernels.dealt(own, burst.pool(cells), rng.random((count, len(active))))
+    return kernels.dealt(own, burst.pool(cells), rng.random((count, len(active)), np.float32))
 
 
 def judge(

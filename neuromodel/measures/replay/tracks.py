@@ -14,7 +14,7 @@ from neuromodel._util.arrays import Bools, Floats, Ints
 from neuromodel._util.errors import NeuromodelError
 from neuromodel.io.recording import TrackGraph
 
-BINS, WIDEST = 96, 0.1
+BINS, WIDEST = 90, 0.1
 """Bins grow until the track has this many, but not beyond this width, m."""
 SNAP = 0.05
 """Metres within which points of two named tracks are the same point."""
