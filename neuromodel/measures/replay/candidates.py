@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -18,9 +19,10 @@ from neuromodel.measures.replay.cells import Cells, NoPlaceCells, eligible, ento
 from neuromodel.measures.replay.clock import clock_curve
 from neuromodel.measures.replay.epochs import named
 from neuromodel.measures.replay.motion import Motion
+from neuromodel.settings.analysis import Analysis
 
 LONGEST_GIVEN = 2.0
-"""Seconds beyond which a ripple, or one of a lab's own events, is not a candidate."""
+"""Seconds beyond which a ripple, or one of a lab's own events, is not a candidate, unless 'longest' is set."""
 REASONS = {
     "unobserved": "where no spikes were recorded",
     "running": "in running, where a sequence is the animal's own path or a theta sweep, and no replay",
@@ -99,12 +101,14 @@ def find_candidates(recording: Recording) -> Candidates:
         "theta": within(middles, gate.spans),
         "untracked": ~within(middles, known) & within(middles, recording.tracking.times[[0, -1]]),
         "too short": lengths < settings.shortest,
-        "too long": lengths > (settings.longest if searched else LONGEST_GIVEN),
+        "too long": lengths
+        > (settings.longest if searched or "longest" in settings.model_fields_set else LONGEST_GIVEN),
         "too few cells": np.array([len(burst.active[0]) < settings.least_cells for burst in bursts], bool),
         "no ripple": np.zeros(len(spans), bool),
     }
     if searched and ripples is not None and settings.candidates == "both":
         faults["no ripple"] = within(middles, ripples.searched) & ~overlapping(spans, ripples.spans)
+    notes += _idle_settings(recording, ripples, gate)
     reasons = np.select([faults[reason] for reason in REASONS], list(REASONS), "")
     out = reasons != ""
     if out.any():
@@ -123,6 +127,28 @@ def overlapping(spans: Floats, others: Floats) -> Bools:
     """Whether each interval overlaps one of the others."""
     edges = np.searchsorted(union(others).ravel(), spans)
     return np.asarray((edges[:, 0] != edges[:, 1]) | (edges[:, 0] % 2 == 1))
+
+
+def _idle_settings(recording: Recording, ripples: Ripples | None, gate: ThetaGate) -> list[str]:
+    """A note for each setting that was changed, and that nothing in this session is subject to.
+
+    They are not refused, since sessions with and without an LFP or a track can share their settings.
+    """
+    settings, given = recording.analysis, recording.events is not None
+    idle = {
+        "the events are given": ["burst_threshold", "longest_dip", "candidates"] * given,
+        "the candidates are ripples": ["burst_threshold", "longest_dip"] * (settings.candidates == "ripples"),
+        "no LFP shows ripples": ["candidates", "ripples"] * (ripples is None),
+        "there is no track": ["line_reach"] * (not (recording.graph or recording.tracks)),
+        "no LFP shows theta": ["theta.ratio"] * (gate.source != "lfp"),
+        "theta is not found from spikes": ["theta.spike_ratio"] * (gate.source != "spikes"),
+    }
+    reasons = {key: reason for reason, keys in idle.items() for key in keys}
+    return [
+        f"The setting '{key}' has no effect here, since {reason}."
+        for key, reason in reasons.items()
+        if attrgetter(key)(settings) != attrgetter(key)(Analysis())
+    ]
 
 
 def _included(recording: Recording, motion: Motion) -> Cells:

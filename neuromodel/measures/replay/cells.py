@@ -133,7 +133,7 @@ def held_out(recording: Recording, motion: Motion, cells: Cells) -> Quality:
     if entorhinal(recording):
         faults.append(
             "Every unit is labelled as a grid or object-vector cell, and replay is found from place cells. "
-            "The events file has each unit's rate map and gridness."
+            "'neuromodel replay' writes each unit's rate map and gridness."
         )
     else:
         if count < LEAST_CELLS:

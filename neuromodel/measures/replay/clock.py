@@ -153,9 +153,9 @@ def _lowest(offsets: Floats, errors: Floats) -> float:
 
 
 def _clearly_lower(errors: Floats, others: Floats) -> bool:
-    gains = (others - errors)[np.isfinite(others - errors)]
+    """By the logarithm of the ratio, so that a few windows decoded far away do not decide."""
+    gains = np.log((others + 0.01) / (errors + 0.01))[np.isfinite(others - errors)]
     blocks = gains[: len(gains) // BLOCK * BLOCK].reshape(-1, BLOCK).mean(axis=1)
     if len(blocks) < 5:
         return False
-    margin = LEAST_SCORE * blocks.std(ddof=1) / np.sqrt(len(blocks))
-    return bool(blocks.mean() > max(margin, LEAST_GAIN * np.nanmean(others)))
+    return bool(blocks.mean() > max(LEAST_SCORE * blocks.std(ddof=1) / np.sqrt(len(blocks)), LEAST_GAIN))

@@ -15,6 +15,7 @@ from neuromodel._util.seeds import stream
 from neuromodel._util.spans import intersection
 from neuromodel.io.recording import Recording
 from neuromodel.measures.intervals import Estimate, proportion
+from neuromodel.measures.lfp.sweeps import Sweeps, theta_sweeps
 from neuromodel.measures.replay import paths
 from neuromodel.measures.replay.bursts import Burst
 from neuromodel.measures.replay.candidates import Candidates, find_candidates, overlapping
@@ -88,6 +89,8 @@ class Replays(Candidates):
     """Of the replays' paths."""
     reactivation: Mapping[str, ExplainedVariance]
     """For each epoch after the task, if there is a rest before it."""
+    sweeps: Sweeps | None
+    """The theta sweeps of running, if there is theta."""
 
     @property
     def is_replay(self) -> Bools:
@@ -171,6 +174,9 @@ def find_replay(recording: Recording, progress: Progress = silent) -> Replays:
         epochs=epoch_table(recording, found.quiet, found.ripples, events, tables),
         diffusion=diffusion_exponent([stretches[event] for event in np.flatnonzero(events["replay"])]),
         reactivation=_reactivation(found),
+        sweeps=theta_sweeps(cells.spikes, cells.decoder, motion.path, motion.running, theta)
+        if (theta := found.theta.theta)
+        else None,
     )
 
 

@@ -41,6 +41,10 @@ class TrackMaps:
         """None in an open field."""
         if not (recording.graph or recording.tracks):
             return None
+        if taken := {"correlation", "line_fit"} & set(recording.tracks):
+            raise NeuromodelError(
+                f"'{min(taken)}' names a score. Give that track in 'world.tracks' another name."
+            )
         track = Track.of(recording.graph or joined(recording.tracks), recording.analysis.bin_size)
         bins, gaps = track.locate(motion.path.positions)
         backward = (motion.velocity * track.headings[track.edge[bins]]).sum(axis=1) < 0

@@ -55,6 +55,8 @@ def summary(found: Replays) -> dict[str, Any]:
         "diffusion_exponent": found.diffusion.exponent,
         "explained_variance": dict(found.reactivation),
         "theta_gate": found.theta.source,
+        "theta_frequency_hz": found.theta.theta and found.theta.theta.frequency,
+        "theta_sweeps": found.sweeps,
     }
     if recording.lfp:
         values["n_ripples"] = None if found.ripples is None else len(found.ripples)
@@ -67,10 +69,6 @@ def summary(found: Replays) -> dict[str, Any]:
         "version": version("neuromodel"),
     }
     return plain(values | about)
-
-
-def titled_counts(found: Replays) -> dict[str, Count]:
-    return titled(found.counts)
 
 
 def titled(counts: Mapping[str, Count]) -> dict[str, Count]:
