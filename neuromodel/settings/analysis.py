@@ -48,7 +48,7 @@ class Analysis(Section):
     least_spread: float = Field(0.05, ge=0, le=10)
     """and its fitted path has at least this SD, m. That is a straight path of 17 cm."""
     least_travel: float = Field(0.2, ge=0, le=10)
-    """Its decoded path must also cover this distance, end to end and without a jump, m."""
+    """Its decoded path, without a jump, ends this far from its start, or spans twice as much, m."""
     line_reach: float = Field(0.15, ge=0.05, le=1)
     """On a track, the line fit counts the posterior within this distance of the line, m."""
     largest_jump: float = Field(0.2, gt=0, le=10)

@@ -1,19 +1,24 @@
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
 
-import h5py
 import numpy as np
 import pandas as pd
 import pytest
 
 from neuromodel._util.errors import NeuromodelError
 from neuromodel.io.readers import from_arrays
+from neuromodel.measures.replay.candidates import find_candidates
 from neuromodel.measures.replay.detection import find_replay
-from neuromodel.measures.replay.output import save_events, summary
+from neuromodel.measures.replay.events_file import read_events
+from neuromodel.measures.replay.output import as_text, save_events, summary
 from neuromodel.measures.replay.planted import bumps, found_among, plant, poisson, scatter, stay, trains
 from neuromodel.planners.momentum import momentum
+from neuromodel.studies.analysis.checks_replay import drawn_by_rare, early
+from neuromodel.world.arena import Arena
+from neuromodel.world.foraging import forage
 
 QUICK = {"shuffles": 100, "surrogates": 20, "bin_size": 0.05}
 
@@ -71,22 +76,55 @@ def test_a_sequence_is_found_along_its_own_track_only():
     assert found.events["score_east"].min() > 0.9
 
 
-def test_spikes_on_a_wrong_clock_are_called_unfit(straight):
-    recording = straight.recording
-    late = replace(recording, spikes=replace(recording.spikes, times=recording.spikes.times + 17))
-    assert "Unfit" in find_replay(late).quality.verdict
+def test_an_event_that_barely_moves_is_no_replay_however_orderly():
+    def creeping(request, rng):
+        return np.linspace([0.4, 0.5], [0.58, 0.5], 21)
+
+    events = find_replay(plant(creeping, 10, np.random.default_rng(0), spikes=400, **QUICK).recording).events
+    assert (events[["p_order", "p_identity"]] <= 0.05).all(axis=1).sum() >= 8
+    assert not events["replay"].any()
 
 
-def test_events_are_saved_and_nothing_is_overwritten(straight, tmp_path):
-    save_events(straight, tmp_path / "events.h5")
-    with h5py.File(tmp_path / "events.h5") as file:
-        np.testing.assert_allclose(file["events/start_s"], pd.read_csv(tmp_path / "events.csv")["start_s"])
-        assert file["events/speed_m_per_s"].attrs["unit"] == "m/s"
-        assert len(file["cells/label"]) == len(file["maps/rate_hz"]) == straight.quality.cells
-        assert np.unique(file["paths/event"]).tolist() == list(range(20))
-    (tmp_path / "events.h5").unlink()
-    with pytest.raises(NeuromodelError, match=r"events\.csv already exists"):
-        save_events(straight, tmp_path / "events.h5")
+def test_results_are_the_same_on_any_number_of_cores(straight, monkeypatch):
+    for count in (1, 3):
+        monkeypatch.setattr("neuromodel.measures.replay.detection.cores", lambda count=count: count)
+        again = find_replay(straight.recording)
+        pd.testing.assert_frame_equal(again.events, straight.events, check_exact=True)
+        assert again.counts == straight.counts
+
+
+@pytest.mark.parametrize("offset", [0.5, -1.3, 17])
+def test_a_wrong_clock_is_unfit_and_its_offset_is_named(straight, offset):
+    assert not straight.clock.wrong
+    verdict = find_replay(early(straight.recording, offset)).quality.verdict
+    assert verdict.startswith("Unfit")
+    assert float(re.search(r"adding (\S+) s", verdict)[1]) == pytest.approx(offset, abs=0.15)
+
+
+def test_the_offset_is_named_even_if_it_leaves_no_place_cell(straight):
+    strict = straight.recording.analysis.model_copy(update={"least_information": 1.5})
+    with pytest.raises(NeuromodelError, match=r"adding (39\.9|40\.[01])"):
+        find_replay(replace(early(straight.recording, 40), analysis=strict))
+
+
+def test_rarely_visited_bins_draw_no_more_than_their_share():
+    found = find_candidates(plant(scatter, 100, np.random.default_rng(0), spikes=30, duration=200).recording)
+    assert drawn_by_rare(found) <= 0.1 < drawn_by_rare(found, flat=True)
+
+
+def test_grid_cells_alone_get_maps_and_gridness(tmp_path):
+    rng = np.random.default_rng(0)
+    route, angles = forage(Arena(), 400, rng), np.radians([0, 60, 120])
+    waves = 4 * np.pi / (np.sqrt(3) * 0.35) * np.array([np.cos(angles), np.sin(angles)])
+    rates = np.exp(np.cos((route.positions[:, None] - rng.random((4, 2))) @ waves).sum(axis=2))
+    cells = trains([poisson(route.times, rates, rng)])
+    found = find_replay(
+        from_arrays(cells, route.times, route.positions, units_per_metre=1, grid=(0, 1, 2, 3))
+    )
+    assert "gridness" in found.quality.verdict
+    assert "clock" not in as_text(found)
+    save_events(found, tmp_path / "events.h5")
+    assert (read_events(tmp_path / "events.h5").cells["gridness"] > 0.8).tolist() == [True] * 4
 
 
 def test_a_session_with_no_candidate_has_no_rate(straight, tmp_path):

@@ -22,7 +22,7 @@ from neuromodel.measures.replay.motion import Motion
 from neuromodel.settings.analysis import Analysis
 
 LONGEST_GIVEN = 2.0
-"""Seconds beyond which a ripple, or one of a lab's own events, is not a candidate, unless 'longest' is set."""
+"""Seconds beyond which a ripple, or one of a lab's own events, is no candidate, unless 'longest' is set."""
 REASONS = {
     "unobserved": "where no spikes were recorded",
     "running": "in running, where a sequence is the animal's own path or a theta sweep, and no replay",

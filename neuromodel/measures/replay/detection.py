@@ -126,7 +126,7 @@ def find_replay(recording: Recording, progress: Progress = silent) -> Replays:
         burst = SURROGATES[kind](burst, decoder, rng) if kind in SURROGATES else burst
         stretch = paths.continuous(path := paths.decode(burst, decoder), settings)
         row = _sizes(burst) | paths.describe(stretch) | {"trajectory": paths.is_trajectory(path, settings)}
-        sequence = judge(burst, scorer, row["distance_m"] >= settings.least_travel, settings, rng)
+        sequence = judge(burst, scorer, paths.moves(row, settings), settings, rng)
         return row | sequence.fit.columns, sequence, stretch
 
     rounds = settings.surrogates if bursts else 0

@@ -7,14 +7,17 @@ spike to its score, and no loop holds the interpreter's lock, so that events are
 windows, and ``base`` is what each window's log posterior holds besides its cells' log rates.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from neuromodel._util.arrays import Floats, Ints
 
-compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "fastmath": True, "error_model": "numpy"}
+compiled = njit(**OPTIONS)
 # For loops that make no array. Counting the references to each row would take a third of their time.
-bare = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)
+bare = njit(**OPTIONS, _nrt=False)  # type: ignore[call-overload]
 inlined = njit(inline="always")
 single = np.float32
 STEPS = 256

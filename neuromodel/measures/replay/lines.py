@@ -18,8 +18,9 @@ from neuromodel.measures.replay.tracks import Route
 
 MOST_MARKS = 40
 """Lines are tried between every two marks on a route."""
-CLEAR = 2 / 3
-"""The share of the posterior along a line that must have one direction, for the event to have it."""
+DOUBT, CLEAR = 0.01, np.log(10)
+"""Posterior added to each direction in each window, so that no one window decides; and the log odds that one
+direction needs, summed over the windows, for the event to have it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,13 +134,11 @@ class Lines:
         """Forward if the cells are those that fire when the animal runs the way that the event does."""
         if not self.maps.direction_accuracy >= LEAST_ACCURACY:
             return "unclear"
-        third = max(1, len(weights) // 3)
-        whole, early, late = (
-            agreeing[part].sum() / weights[part].sum() for part in np.s_[:, :third, -third:]
-        )
-        if abs(early - late) > 0.9 and 0.25 < whole < 0.75:
+        odds = np.log((agreeing + DOUBT) / (weights - agreeing + DOUBT))
+        early, late = (half.mean() for half in np.array_split(odds, 2))
+        if early * late < 0 and min(abs(early), abs(late)) > CLEAR:
             return "mixed"
-        return "forward" if whole >= CLEAR else "reverse" if whole <= 1 - CLEAR else "unclear"
+        return "forward" if odds.sum() > CLEAR else "reverse" if odds.sum() < -CLEAR else "unclear"
 
     def _by_direction(self, burst: Burst, windows: Windows) -> Floats:
         posterior = self._evidence.posterior(burst, windows)

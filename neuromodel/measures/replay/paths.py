@@ -1,11 +1,13 @@
 """The path of an event, and whether it is a trajectory."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
+from scipy.spatial.distance import pdist
 from scipy.special import softmax
 
 from neuromodel._util.arrays import Floats
@@ -22,7 +24,7 @@ DIFFUSION = 0.05
 SMOOTHING = 2.0
 """SD, in steps, of the Gaussian that smooths a path, so that decoding noise does not add to its length."""
 COLUMNS = {"steps": int} | dict.fromkeys(
-    ("length_m", "distance_m", "speed_m_per_s", "direction_rad", "start_x_m", "start_y_m"), float
+    ("length_m", "distance_m", "extent_m", "speed_m_per_s", "direction_rad", "start_x_m", "start_y_m"), float
 )
 
 
@@ -82,6 +84,11 @@ def is_trajectory(path: Trajectory, settings: Analysis) -> bool:
     return bool(len(stretch.times) > settings.least_steps and distance >= settings.least_distance)
 
 
+def moves(described: Mapping[str, float], settings: Analysis) -> bool:
+    """Whether a stretch ends far enough from its start, or else went twice as far before it came back."""
+    return max(described["distance_m"], described["extent_m"] / 2) >= settings.least_travel
+
+
 def smoothed(stretch: Trajectory) -> Trajectory:
     """The ends are continued by point reflection, so that a straight path keeps its length."""
     return Trajectory(stretch.times, _smoother(len(stretch.times)) @ stretch.positions)
@@ -102,6 +109,7 @@ def describe(stretch: Trajectory) -> dict[str, float]:
         "steps": len(path.times) - 1,
         "length_m": length,
         "distance_m": float(np.linalg.norm(travel)),
+        "extent_m": pdist(path.positions).max(initial=0),
         "speed_m_per_s": length / lasting if lasting else np.nan,
         "direction_rad": np.arctan2(travel[1], travel[0]) if travel.any() else np.nan,
         "start_x_m": start[0],
