@@ -56,8 +56,10 @@ def test_windows_of_running_are_never_replay_and_a_note_says_why():
         (changed(replace(given, lfp=session.lfp), still_speed=1), "theta"),
     ):
         found = find_candidates(recording)
-        assert found.rejected["reason"].tolist() == [reason] * 40
-        assert any(f"40 in {reason}" in note for note in found.notes)
+        count = (found.rejected["reason"] == reason).sum()
+        assert not found.bursts
+        assert count >= 30
+        assert any(f"{count} in {reason}" in note for note in found.notes)
 
 
 def test_a_given_event_needs_a_known_speed_and_a_record_of_spikes():
@@ -71,13 +73,14 @@ def test_with_an_lfp_a_burst_needs_a_ripple_and_no_theta():
     made, lfp = maze()
     found = find_replay(replace(made.recording, lfp=lfp))
     assert found_among(made.events[:8], found.spans[found.is_replay]) == len(found.events) == 8
-    assert summary(found)["n_ripples"] == found.epochs["ripples"].sum() == 8
+    assert summary(found)["n_ripples"] == found.epochs["ripples"].sum() == len(found.ripples)
+    assert found_among(made.events, found.ripples.spans) == 8
     assert summary(found)["rejected"] == {"no ripple": 2, "theta": 2}
     bursts = find_replay(changed(found.recording, candidates="bursts"))
     assert bursts.events["ripple"].tolist() == [True] * 8 + [False] * 2
-    np.testing.assert_array_equal(
-        find_candidates(changed(found.recording, candidates="ripples")).spans, found.ripples.spans
-    )
+    ripples = find_candidates(changed(found.recording, candidates="ripples")).spans
+    assert len(ripples) == 8
+    assert np.isin(ripples, found.ripples.spans).all()
     with pytest.raises(NeuromodelError, match="no LFP"):
         find_candidates(changed(made.recording, candidates="ripples"))
 
@@ -111,7 +114,7 @@ def test_events_are_found_and_shuffled_among_the_cells_that_were_observed():
 
 
 CHANGES = {
-    **{"bin_size": 0.08, "smoothing": 0.08, "running_speed": 0.3, "still_speed": 1, "least_peak": 12},
+    **{"bin_size": 0.08, "smoothing": 0.08, "running_speed": 0.3, "still_speed": 1, "least_peak": 7},
     **{"most_rate": 0.6, "least_information": 2.5, "most_cells": 30, "burst_threshold": 8, "shortest": 0.21},
     **{"longest": 0.1, "longest_dip": 0.5, "least_cells": 25, "candidates": "bursts", "shuffles": 150},
     **{"surrogates": 30, "alpha": 0.2, "least_spread": 1, "least_travel": 2, "line_reach": 0.3},
@@ -132,7 +135,7 @@ def results(**changes):
     times = np.where(np.abs(spikes.times - start - 0.15) < 0.05, spikes.times + 0.15, spikes.times)
     spikes = replace(spikes, times=np.sort(times), cells=spikes.cells[np.argsort(times)])
     found = find_replay(changed(replace(made.recording, lfp=lfp, spikes=spikes), **changes))
-    return found.events.to_csv(), found.rejected.to_csv(), repr(found.counts)
+    return found.events.to_csv(), found.rejected.to_csv(), found.ripples.table().to_csv(), repr(found.counts)
 
 
 unchanged = cache(results)

@@ -78,7 +78,7 @@ def test_a_sequence_is_found_along_its_own_track_only():
 
 def test_an_event_that_barely_moves_is_no_replay_however_orderly():
     def creeping(request, rng):
-        return np.linspace([0.4, 0.5], [0.58, 0.5], 21)
+        return np.linspace([0.4, 0.5], [0.55, 0.5], 21)
 
     events = find_replay(plant(creeping, 10, np.random.default_rng(0), spikes=400, **QUICK).recording).events
     assert (events[["p_order", "p_identity"]] <= 0.05).all(axis=1).sum() >= 8

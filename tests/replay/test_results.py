@@ -23,7 +23,7 @@ QUICK = {"shuffles": 100, "surrogates": 100, "bin_size": 0.05}
 
 @pytest.fixture(scope="module")
 def found():
-    """Twenty events with their cells mixed up, which stand for the rest before the task, and twenty replays."""
+    """Twenty events with their cells mixed up, in the baseline, and then twenty replays."""
     rng = np.random.default_rng(0)
     made = plant_maze(T_MAZE, 40, rng, duration=200, **QUICK)
     spikes = made.recording.spikes
@@ -55,7 +55,7 @@ def test_each_epoch_has_its_counts_rates_and_test(found):
 
 def events_of(*groups):
     rows = [(cells, index < replays) for cells, replays, count in groups for index in range(count)]
-    return pd.DataFrame(rows, columns=["cells", "replay"])
+    return pd.DataFrame(rows, columns=["spikes", "replay"])
 
 
 def test_epochs_are_compared_among_events_of_like_size():

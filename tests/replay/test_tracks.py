@@ -50,7 +50,7 @@ def test_forward_and_reverse_replay_are_found_and_told_apart(graph):
     seen = events["replay"].to_numpy()
     assert seen.mean() >= 0.85
     assert (events["direction"] == np.where(made.forward, "forward", "reverse"))[seen].mean() >= 0.95
-    assert (events["junctions"][made.junction & seen] == 0).sum() <= 1
+    assert (events["junctions"][made.junction & seen] > 0).sum() >= 0.8 * (made.junction & seen).sum()
     assert events["travel_m"][seen].median() == pytest.approx(1, abs=0.15)
 
 

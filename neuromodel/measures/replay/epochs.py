@@ -15,7 +15,7 @@ from neuromodel.measures.lfp.ripples import Ripples
 
 LEAST_SURROGATES = 50
 STRATA = 5
-"""Candidates are compared within so many groups, by the number of cells that fire in them."""
+"""Candidates are compared within so many groups, by their number of spikes."""
 
 
 def named(times: Floats, parts: Mapping[str, Floats]) -> list[str]:
@@ -60,7 +60,7 @@ def epoch_table(
             "false_positive_rate": max(chance),
             "candidate_rate_hz": len(own) / (seconds or np.nan),
             "replay_rate_hz": own["replay"].sum() / (seconds or np.nan),
-            "median_cells": own["cells"].median(),
+            "median_spikes": own["spikes"].median(),
             "p_baseline": np.nan,
         }
         if recording.baseline not in (None, name):
@@ -79,15 +79,15 @@ def epoch_table(
 def more_replay(events: pd.DataFrame, baseline: pd.DataFrame) -> float:
     """The one-sided p that as large a share of ``events`` would be replay, if they were like ``baseline``.
 
-    An event with more cells is more easily called replay, so like is compared with like: this is the exact
-    Mantel-Haenszel test, stratified by the number of cells that fire. NaN if either has no event.
+    An event with more spikes is more easily called replay, so like is compared with like: this is the exact
+    Mantel-Haenszel test, stratified by the number of spikes. NaN if either has no event.
     """
     if events.empty or baseline.empty:
         return np.nan
     both = pd.concat([events.assign(own=True), baseline.assign(own=False)], ignore_index=True)
-    edges = np.quantile(both["cells"], np.arange(1, STRATA) / STRATA)
+    edges = np.quantile(both["spikes"], np.arange(1, STRATA) / STRATA)
     chances = np.ones(1)
-    for _, part in both.groupby(np.searchsorted(edges, both["cells"])):
+    for _, part in both.groupby(np.searchsorted(edges, both["spikes"])):
         replays = part["replay"].sum()
         chances = np.convolve(
             chances, hypergeom.pmf(np.arange(replays + 1), len(part), replays, part["own"].sum())

@@ -135,9 +135,11 @@ class Lines:
         if not self.maps.direction_accuracy >= LEAST_ACCURACY:
             return "unclear"
         odds = np.log((agreeing + DOUBT) / (weights - agreeing + DOUBT))
-        early, late = (half.mean() for half in np.array_split(odds, 2))
-        if early * late < 0 and min(abs(early), abs(late)) > CLEAR:
-            return "mixed"
+        least = max(2, len(odds) // 3)
+        for turn in range(least, len(odds) - least + 1):
+            early, late = odds[:turn].mean(), odds[turn:].mean()
+            if early * late < 0 and min(abs(early), abs(late)) > CLEAR:
+                return "mixed"
         return "forward" if odds.sum() > CLEAR else "reverse" if odds.sum() < -CLEAR else "unclear"
 
     def _by_direction(self, burst: Burst, windows: Windows) -> Floats:

@@ -70,7 +70,7 @@ def plant_maze(
     pause: float = 3.0,
     **analysis: Any,
 ) -> PlantedMaze:
-    """An animal runs the maze without turning back, but at its ends, and then rests for ``count`` events.
+    """An animal runs the maze, turning back at dead ends and at half time, and rests for ``count`` events.
 
     A replay covers 1.2 m of any route in either direction, and half of them are played in reverse. With the
     ``order`` "stationary" an event stays at one place, and with "unordered" each spike stands for another.
@@ -116,7 +116,7 @@ def _walk(track: Track, duration: float, rng: np.random.Generator) -> tuple[Floa
     steps, states = (covered / track.widths.mean()).astype(int), [0]
     onward = [np.flatnonzero((own > 0) & (own < 1.5 * track.widths.max())) for own in track.ahead]
     while len(states) <= steps[-1]:
-        options = onward[states[-1]]
+        options = onward[states[-1]] if len(states) != steps[-1] // 2 else []
         states.append(
             options[rng.integers(len(options))] if len(options) else (states[-1] + size) % (2 * size)
         )
