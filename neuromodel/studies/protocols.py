@@ -12,6 +12,8 @@ TO_GOAL = {"kind": "follow", "through": ["goal"]}
 REPLAY = {"kind": "replay"}
 BLIND = {"hide_objects": True}
 CLEARED = {"silence": ["goal_vector"]}
+MEMORY = ("grid", "goal_vector", "goal_conjunctive")
+"""The populations from which replay and recall are decoded."""
 NOTHING_RECALLED = 2
 """Recalling nothing counts as an error of so many sides of the arena."""
 

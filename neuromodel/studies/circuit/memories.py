@@ -17,12 +17,19 @@ from neuromodel.measures.decoding import decode_position, torus_of
 from neuromodel.measures.fields import FIELD_RATE
 from neuromodel.measures.probes import score_probes
 from neuromodel.measures.recall import DEADLINE, recalls
-from neuromodel.studies.protocols import BLIND, CLEARED, FIND_GOAL, REPLAY, disagreement, recall_errors
+from neuromodel.studies.protocols import (
+    BLIND,
+    CLEARED,
+    FIND_GOAL,
+    MEMORY,
+    REPLAY,
+    disagreement,
+    recall_errors,
+)
 from neuromodel.studies.rows import Row
 from neuromodel.studies.study import Trials
 
 CONTROLS = {"replay": False, "plasticity": False, "recurrence": False, "scramble": True}
-MEMORY = ("grid", "goal_vector", "goal_conjunctive")
 FIELD_RADIUS = 0.08
 LEAST_SPIKES = 3
 LEAST_DWELL = 0.3

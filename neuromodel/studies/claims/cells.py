@@ -14,7 +14,7 @@ from neuromodel.measures.fields import mean_by_cell
 from neuromodel.measures.moved_fields import moved_fields
 from neuromodel.measures.remapping import remapping
 from neuromodel.studies.paper.remapping import conjunctive_remapping
-from neuromodel.studies.protocols import BLIND, CLEARED, REPLAY, TO_GOAL, disagreement, recall_errors
+from neuromodel.studies.protocols import BLIND, CLEARED, MEMORY, REPLAY, TO_GOAL, disagreement, recall_errors
 from neuromodel.studies.rows import Row
 from neuromodel.studies.study import Trials
 from neuromodel.world.arena import Arena
@@ -71,7 +71,7 @@ def remote(trials: Trials) -> Iterator[Row]:
     goal = stream(trials.seed, "remote goal").uniform(0.1, 0.4, 2).tolist()
     world = {"world.path": "generated", "world.speed": 0.3, "world.goal": goal}
     run, unlearned = (
-        trials.run(phases, world | {"controls.plasticity": plastic}, ["grid", "goal_vector", "place"])
+        trials.run(phases, world | {"controls.plasticity": plastic}, [*MEMORY, "place"])
         for plastic in (True, False)
     )
     yield Row(
