@@ -4,13 +4,12 @@ from time import process_time
 
 import brian2 as b2
 import numpy as np
-from neuromodel.circuit.sheets import Sheets
-from neuromodel.experiment.populations import expected_populations
 
 import neuromodel as nm
 from neuromodel._util.torus import Torus
-from neuromodel.circuit.neurons import Parts
-from neuromodel.engine import Engine, wiring
+from neuromodel.circuit.assembly import Assembly
+from neuromodel.circuit.populations.sheets import Sheets
+from neuromodel.engine import Engine
 
 SEED, SETTLING, SECONDS = 200, 0.3, 3.0
 LARGE = {
@@ -31,11 +30,9 @@ def against_brian2(kind: str) -> dict:
 
 def stepping(size: str) -> dict:
     """The default circuit, or a large one of about ten times the cells."""
-    settings = {"small": {}, "large": LARGE}[size]
-    cells = sum(
-        population.size for population in expected_populations(nm.load_experiment("forage", settings))
-    )
-    return {"size": cells, "seconds": _ours(*_circuit(settings))}
+    network, clock = _circuit({"small": {}, "large": LARGE}[size])
+    cells = sum(len(obj) for obj in network.objects if isinstance(obj, b2.NeuronGroup) and obj.events)
+    return {"size": cells, "seconds": _ours(network, clock)}
 
 
 def _circuit(settings: dict) -> tuple[b2.Network, b2.Clock]:
@@ -45,11 +42,11 @@ def _circuit(settings: dict) -> tuple[b2.Network, b2.Clock]:
 
 
 def _sheet(settings: dict) -> tuple[b2.Network, b2.Clock]:
-    parts = Parts.create(nm.load_experiment("forage", settings | {"circuit.sheets.side": 32}).circuit, SEED)
-    with wiring():
-        sheets = Sheets(parts, [Torus(0.4)])
+    rig = Assembly(nm.load_experiment("forage", settings | {"seed": SEED, "circuit.sheets.side": 32}))
+    sheets = rig.add(Sheets, {"grid_0": Torus(0.4)}, {})
+    rig.build()
     _light(sheets)
-    return b2.Network(sheets.objects), parts.clock
+    return rig.network, rig.clock
 
 
 def _light(sheets: Sheets) -> None:
