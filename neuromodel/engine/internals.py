@@ -354,15 +354,7 @@ def _builtin(function: b2.Function, owner: b2.Group) -> Builtin | None:
         given = inspect.getclosurevars(function.implementations["numpy"].get_code(owner)).nonlocals
         if "loc" in given:
             return Builtin("normal", (float(given["loc"]), float(given["scale"])), random=True)
-        trials, chance = int(given["n"]), float(given["p"])
-        rarer = min(chance, 1 - chance)
-        none = (1 - rarer) ** trials
-        usable = rarer >= 0 and none > 1e-300
-        return (
-            Builtin("binomial", (trials, rarer / (1 - rarer), none, chance > 0.5), random=True)
-            if usable
-            else None
-        )
+        return Builtin.binomial(int(given["n"]), float(given["p"]))
     name = next((name for name, default in DEFAULT_FUNCTIONS.items() if default is function), None)
     return Builtin(name, random=function.auto_vectorise) if name else None
 

@@ -73,8 +73,8 @@ def _has_compiler() -> bool:
         compiler.runtime()
     except compiler.CompilerError as error:
         warnings.warn(
-            "No working C++ compiler was found, so the network runs on Brian2 itself, whose NumPy target "
-            "takes about 50 times as long. Install GCC or Clang: 'apt install g++' on Debian, or "
+            "No working C++ compiler was found, so the network runs on Brian2 itself, which takes "
+            "10 to 50 times as long. Install GCC or Clang: 'apt install g++' on Debian, or "
             f"'xcode-select --install' on macOS. {error}",
             stacklevel=3,
         )

@@ -27,6 +27,18 @@ class Builtin:
     leading: tuple[Any, ...] = ()
     random: bool = False
 
+    @classmethod
+    def binomial(cls, trials: int, chance: float) -> "Builtin":
+        from scipy.special import bdtr  # Slow to import, and few networks need it.
+
+        if not 0 <= chance <= 1:
+            raise ValueError(f"Each input would fire with a chance of {chance:g} in a step. Lower its rate.")
+        mean, reach = trials * chance, 30 + 10 * (trials * chance * (1 - chance)) ** 0.5
+        counts = np.arange(max(int(mean - reach), 0), min(int(mean + reach), trials) + 1)
+        chances = np.append(bdtr(counts[:-1], trials, chance), 1)
+        guide = np.searchsorted(chances, np.arange(1024) / 1024, "right").astype(np.int32)
+        return cls("binomial", (chances, guide, counts[0]), random=True)
+
 
 @dataclass(frozen=True)
 class Statement:

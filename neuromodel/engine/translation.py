@@ -31,7 +31,7 @@ OPERATORS = {
     ast.Not: "(!{})",
 }
 OURS = {"abs", "clip", "sign", "int", "exprel", "timestep", "rand", "randn", "poisson"}
-VECTORISED = {"exp", "expm1", "exprel"}
+VECTORISED = {"exp", "expm1", "exprel", "log", "tanh", "sin", "cos"}
 LONGEST_PRODUCT = 8
 """Whole powers up to this are multiplied out."""
 
@@ -149,6 +149,9 @@ class Translation:
                 )
             case ast.UnaryOp(operator, operand):
                 return OPERATORS[type(operator)].format(self._expression(operand))
+            case ast.BinOp(ast.Call(ast.Name("exp") as exp, [inner]), ast.Pow(), right):
+                # SymPy turns the rates of Hodgkin and Huxley into such powers, which are slow.
+                return self._expression(ast.Call(exp, [ast.BinOp(inner, ast.Mult(), right)], []))
             case ast.BinOp(left, ast.Pow(), right) if (exponent := _small_whole(right)) is not None:
                 return f"power<{exponent}>({'1.0 * ' * ('.' in ast.unparse(right))}{self._expression(left)})"
             case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:

@@ -122,7 +122,21 @@ def test_every_function_and_operator():
         "-x**2",
         "int(x > 1 or not (k < -3 and x != 0))",
     ]
-    expressions += ["exp(80*x)", "expm1(80*x)", "expm1(1e-12*x)", "exp(1000*x)", "grid(t + abs(x)*ms, i % 3)"]
+    expressions += [
+        "exp(80*x)",
+        "exp(x/8)**0.3",
+        "log(x)",
+        "sin(1e5*x)",
+        "cos(1e5*x)",
+        "sin(pi*x)",
+        "log(exp(100*x + 400))",
+        "tanh(1e-9*x)",
+        "tanh(200*x)",
+        "expm1(80*x)",
+        "expm1(1e-12*x)",
+        "exp(1000*x)",
+        "grid(t + abs(x)*ms, i % 3)",
+    ]
 
     def build():
         model = "\n".join(["x : 1", "k : integer", *(f"y{n} : 1" for n in range(len(expressions)))])
@@ -132,7 +146,7 @@ def test_every_function_and_operator():
         cells.run_regularly("\n".join(f"y{n} = {expression}" for n, expression in enumerate(expressions)))
         return b2.Network(cells)
 
-    with np.errstate(over="ignore"):
+    with np.errstate(all="ignore"):
         ours, theirs = both(build, 0.1 * ms)
     for n, expression in enumerate(expressions):
         values = (getattr(network["cells"], f"y{n}")[:] for network in (ours, theirs))

@@ -38,7 +38,7 @@ def test_continuous_draws(expression, law):
         *((mean, stats.poisson(mean)) for mean in (0.02, 3.0, 10.0, 400.0)),
         *(
             (b2.BinomialFunction(n, p, approximate=False), stats.binom(n, p))
-            for n, p in ((100, 0.01), (30, 0.8))
+            for n, p in ((100, 0.01), (30, 0.8), (10**6, 0.3))
         ),
     ],
 )

@@ -88,6 +88,7 @@ template <class... Rest> INLINE double polynomial(double x, double first, Rest..
 
 // Adding this rounds a number, and leaves the result in its lowest bits.
 constexpr double ROUNDER = 0x1.8p52, LN2_HIGH = 0x1.62e42feep-1, LN2_LOW = 0x1.a39ef35793c76p-33;
+constexpr double PI = 0x1.921fb54442d18p1;
 
 // exp(x) is (1 + rest) * half * other_half. The power of two comes in halves so that each is in range.
 struct Exponential {
@@ -113,6 +114,38 @@ INLINE double vector_expm1(double x) {
     return x > 40 ? (1 + e.rest) * e.half * e.other_half : e.rest * scale + (scale - 1);
 }
 INLINE double vector_exprel(double x) { return x == 0 ? 1 : x > 717 ? __builtin_inf() : vector_expm1(x) / x; }
+INLINE double vector_tanh(double x) {
+    const double rest = vector_expm1(-2 * b2_abs(x));
+    return __builtin_copysign(rest / (rest + 2), x);
+}
+
+// x is m * 2^k, with m between the square roots of 1/2 and 2.
+INLINE double positive_log(double x) {
+    const uint64_t exponent = (bits_as<uint64_t>(x) + (0x3ff0000000000000 - 0x3fe6a09e667f3bcd)) >> 52;
+    const double k = bits_as<double>(exponent | bits_as<uint64_t>(ROUNDER)) - (ROUNDER + 1023);
+    const double m = bits_as<double>(bits_as<uint64_t>(x) - ((exponent - 1023) << 52)), s = (m - 1) / (m + 1);
+    const double series = polynomial(s * s, 1., 1. / 3, 1. / 5, 1. / 7, 1. / 9, 1. / 11, 1. / 13, 1. / 15, 1. / 17, 1. / 19);
+    return k * (LN2_HIGH + LN2_LOW) + 2 * s * series;
+}
+INLINE double vector_log(double x) {
+    const double log = positive_log(x), beyond = x == 0 ? -__builtin_inf() : __builtin_sqrt(x);
+    return (x > 0) & (x < __builtin_inf()) ? log : beyond;
+}
+
+// For angles within a quarter turn of zero.
+INLINE double small_sine(double a) {
+    return a + a * a * a * polynomial(a * a, -1. / 6, 1. / 120, -1. / 5040, 1. / 362880, -1. / 39916800, 1. / 6227020800,
+                                      -1. / 1307674368000, 1. / 355687428096000, -1. / 121645100408832000.,
+                                      1. / 51090942171709440000.);
+}
+// The sine of x + shift * pi. Pi is taken off in three parts, of which the first two multiply exactly.
+INLINE double shifted_sine(double x, double shift) {
+    const double rounded = (x * (1 / PI) + shift) + ROUNDER, k = (rounded - ROUNDER) - shift;
+    const double a = ((x - k * 0x1.921fb544p1) - k * 0x1.0b4611a6p-33) - k * 0x1.3198a2e037073p-68;
+    return bits_as<double>(bits_as<uint64_t>(small_sine(b2_clip(a, -2, 2))) ^ bits_as<uint64_t>(rounded) << 63);
+}
+INLINE double vector_sin(double x) { return shifted_sine(x, 0); }
+INLINE double vector_cos(double x) { return shifted_sine(x, 0.5); }
 
 // ---- Random numbers are a function of the seed, the object, the time, the cell or synapse, and the place in the code.
 // So they have no state to save, and no draw changes another.
@@ -132,17 +165,8 @@ INLINE double b2_rand(uint64_t bits) { return bits_as<double>(bits >> 12 | 0x3ff
 
 // Box and Muller's method. The radius takes 40 bits, and so reaches 7.5; the angle takes the other 24.
 INLINE double b2_randn(uint64_t bits) {
-    const uint64_t uniform = bits_as<uint64_t>(b2_rand(bits >> 24 << 24 | 1 << 23));
-    // The uniform number is m * 2^k, with m between the square roots of 1/2 and 2.
-    const uint64_t exponent = (uniform + (0x3ff0000000000000 - 0x3fe6a09e667f3bcd)) >> 52;
-    const double k = bits_as<double>(exponent | bits_as<uint64_t>(ROUNDER)) - (ROUNDER + 1023);
-    const double m = bits_as<double>(uniform - ((exponent - 1023) << 52)), s = (m - 1) / (m + 1);
-    const double log = k * (LN2_HIGH + LN2_LOW) + 2 * s * polynomial(s * s, 1., 1. / 3, 1. / 5, 1. / 7, 1. / 9, 1. / 11,
-                                                                     1. / 13, 1. / 15, 1. / 17, 1. / 19);
-    const double a = (b2_rand(bits << 40 | uint64_t(1) << 39) - 0.5) * 0x1.921fb54442d18p1;
-    const double sine = a * polynomial(a * a, 1., -1. / 6, 1. / 120, -1. / 5040, 1. / 362880, -1. / 39916800, 1. / 6227020800,
-                                       -1. / 1307674368000, 1. / 355687428096000, -1. / 121645100408832000.);
-    return __builtin_sqrt(-2 * log) * sine;
+    const double log = positive_log(b2_rand(bits >> 24 << 24 | 1 << 23));
+    return __builtin_sqrt(-2 * log) * small_sine((b2_rand(bits << 40 | uint64_t(1) << 39) - 0.5) * PI);
 }
 
 // By inversion for small means, and else by Hörmann's transformed rejection (1993).
@@ -166,10 +190,9 @@ static inline int32_t b2_poisson(double mean, uint64_t bits) {
 
 INLINE double normal(double mean, double deviation, uint64_t bits) { return mean + deviation * b2_randn(bits); }
 
-// By inversion, counting the rarer outcome. `none` is the chance that it never occurs.
-INLINE int32_t binomial(int64_t trials, double odds, double none, bool failures, uint64_t bits) {
-    int32_t count = 0;
-    for (double u = b2_rand(bits), p = none; u >= p && p > 0 && count < trials; count++)
-        u -= p, p *= odds * (trials - count) / (count + 1);
-    return failures ? trials - count : count;
+// By inversion. `chances` accumulate from the count `least` on, and `guide` says where in them each 1024th begins.
+INLINE int32_t binomial(const double* chances, const int32_t* guide, int64_t least, uint64_t bits) {
+    int32_t count = guide[bits >> 54];
+    while (chances[count] <= b2_rand(bits)) count++;
+    return least + count;
 }
