@@ -178,7 +178,8 @@ def finish(obj: b2.BrianObject) -> None:
     if isinstance(obj, Thresholder):
         array(obj.group, f"_{obj.event}space")[-1] = 0
     if isinstance(obj, b2.Group):
-        obj._check_for_invalid_states()
+        with np.errstate(over="ignore"):  # It compares single precision with 1e50.
+            obj._check_for_invalid_states()
     obj.after_run()
 
 
@@ -226,7 +227,8 @@ class PreparedNetwork(b2.Network):
         gc.freeze()  # Or each stretch would begin by collecting all garbage, which takes longer than it does.
         about_nan.disabled = True
         try:
-            self.run(seconds * b2.second, namespace={})
+            with np.errstate(over="ignore"):  # As in ``finish``.
+                self.run(seconds * b2.second, namespace={})
         finally:
             about_nan.disabled = b2.Network._globally_running = False
             gc.unfreeze()
