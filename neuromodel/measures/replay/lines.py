@@ -16,8 +16,8 @@ from neuromodel.measures.replay.directional import LEAST_ACCURACY, WIDTH, TrackM
 from neuromodel.measures.replay.sequences import Evidence, Fit, Test, Windows
 from neuromodel.measures.replay.tracks import Route
 
-MOST_MARKS = 40
-"""Lines are tried between every two marks on a route."""
+MARKS, MOST_MARKS = 32, 128
+"""Lines are tried between every two marks on a route. A long route has more, to keep them a reach apart."""
 DOUBT, CLEAR = 0.01, np.log(10)
 """Posterior added to each direction in each window, so that no one window decides; and the log odds that one
 direction needs, summed over the windows, for the event to have it."""
@@ -158,7 +158,11 @@ class Lines:
     @cached_property
     def _marks(self) -> Floats:
         longest = max(route.passed[-1] for route in self.maps.track.routes)
-        return np.linspace(0, longest, min(MOST_MARKS, int(2 * longest / self.reach) + 2))
+        return np.linspace(
+            0,
+            longest,
+            int(np.clip(longest / self.reach + 2, min(MARKS, 2 * longest / self.reach + 2), MOST_MARKS)),
+        )
 
     @cached_property
     def _reaches(self) -> Ints:

@@ -116,10 +116,9 @@ def _walk(track: Track, duration: float, rng: np.random.Generator) -> tuple[Floa
     steps, states = (covered / track.widths.mean()).astype(int), [0]
     onward = [np.flatnonzero((own > 0) & (own < 1.5 * track.widths.max())) for own in track.ahead]
     while len(states) <= steps[-1]:
-        options = onward[states[-1]] if len(states) != steps[-1] // 2 else []
-        states.append(
-            options[rng.integers(len(options))] if len(options) else (states[-1] + size) % (2 * size)
-        )
+        options = onward[states[-1]]
+        turns = not len(options) or len(states) == steps[-1] // 2
+        states.append((states[-1] + size) % (2 * size) if turns else options[rng.integers(len(options))])
     return times, np.array(states)[steps]
 
 
