@@ -129,7 +129,7 @@ class SpikingAgent:
 
     def step(self, senses: Senses, condition: Condition) -> Action:
         mode = condition.mode
-        self._met_an_object |= bool(senses.objects)
+        self._met_an_object |= bool(senses.objects or condition.stimuli)  # A sleeping cell would not answer.
         self._remote = mode is Mode.REPLAY_CUE or (self._remote and mode in REPLAYING)
         state = self._enter(condition, senses.room_motion != 0)
         for sense in self._sensing:
