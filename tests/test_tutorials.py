@@ -72,8 +72,7 @@ def follow(tmp_path, monkeypatch, request):
 
 
 @pytest.mark.parametrize("page", EXAMPLES)
-def test_the_examples_run(follow, page, request):
-    request.applymarker(pytest.mark.xfail(page in ("recordings", "worlds"), reason="They hold fragments"))
+def test_the_examples_run(follow, page):
     assert set(follow(page)) > {"__name__", "__builtins__"}
 
 
@@ -89,7 +88,6 @@ def undocumented(function, text):
     return (set(inspect.signature(function).parameters) - {"self", "cls"}) ^ described
 
 
-@pytest.mark.xfail(reason="Parameters are still being described")
 @pytest.mark.parametrize("name", PUBLIC)
 def test_the_reference_describes_just_the_parameters_that_there_are(name):
     public = resolve_name(name)

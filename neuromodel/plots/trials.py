@@ -56,7 +56,8 @@ def recall(run: Run, *, ax: Target = None) -> Drawn:
     starts, every = run.epochs("probe")[~is_escape(run)], views(run)
     if not (panels := [panel for kind in (arrows, placed) for view in every for panel in kind(view, starts)]):
         raise NeuromodelError(
-            f"{run.path} shows no recall. That needs vector cells, and a survey or a probe."
+            f"{run.path} shows no recall. That needs vector cells, and a survey or, in a single room, a "
+            "probe that is no escape."
         )
     return side_by_side(panels, run.arena, ax)
 

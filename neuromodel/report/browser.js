@@ -52,7 +52,7 @@
           digits === undefined ? rows[own][index] : rows[own][index]?.toFixed(digits) ?? "")))));
     if (!packed[row]) return part(".picture").replaceChildren();
     const bytes = Uint8Array.from(atob(packed[row]), letter => letter.charCodeAt(0));
-    const event = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+    const event = await new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
     if (row === listed[current]) part(".picture").replaceChildren(picture(event, sessions[event.session]));
   }
 

@@ -1,7 +1,10 @@
 """The pages of a recording: what was read, and its replay."""
 
 import json
+import os
 import re
+import shutil
+import subprocess
 import zlib
 from base64 import b64decode
 from dataclasses import replace
@@ -83,6 +86,44 @@ def test_the_browser_holds_every_event_as_the_file_has_it(files, tmp_path):
         assert ((times >= 0) & (times <= round(event["duration"]))).sum() >= row["spikes"]
         assert event["nulls"][0]["score"] == pytest.approx(row["score"], abs=1e-4)
         assert len(event["lfp"]["traces"]) == 2
+
+
+CLICKS = """<script>
+const root = document.querySelector(".browser"), named = name => root.querySelector(`[name=${name}]`);
+const seen = [], steps = [
+  () => { named("animal").value = "b"; named("animal").onchange(); },
+  () => root.querySelector("th button").click(),
+  () => named("next").click(),
+];
+// While a frame is open the page has not loaded, and so is not yet dumped.
+const held = document.body.appendChild(document.createElement("iframe")).contentDocument.open();
+const look = () => {
+  seen.push(root.querySelector("svg").ariaLabel + /NaN|undefined/.test(root.querySelector("svg").outerHTML));
+  document.title = seen.join("|");
+  steps.length ? steps.shift()() : held.close();
+};
+new MutationObserver(look).observe(root.querySelector(".picture"), { childList: true });
+if (root.querySelector("svg")) look();
+</script>"""
+
+
+@pytest.mark.skipif(
+    shutil.which("chromium") in (None, "/snap/bin/chromium"),
+    reason="Chromium is not installed, or is a snap, which cannot open temporary files",
+)
+def test_a_real_browser_draws_filters_sorts_and_steps(files, tmp_path):
+    page = nm.write_report(files, tmp_path / "page.html")
+    page.write_text(page.read_text(encoding="utf-8") + CLICKS, encoding="utf-8")
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-sync"
+    flags += " disable-component-update dump-dom timeout=60000"
+    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    line = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}"]
+    shown = subprocess.run([*line, page.as_uri()], capture_output=True, encoding="utf-8", check=True).stdout
+    seen = re.search("<title>(.*?)</title>", shown)[1].split("|")
+    maze, field = (read_events(file).events.query("replay")["score"] for file in files)
+    best = max(maze, field, key=pd.Series.max).idxmax()
+    assert [int(title.split()[1]) for title in seen] == [best, field.idxmax(), *field.index[:2]]
+    assert all(title.endswith("false") for title in seen)
 
 
 def test_sessions_share_a_page_with_a_row_for_each_animal(files, tmp_path):
