@@ -18,7 +18,7 @@ from neuromodel.measures.rate_maps import RateMaps
 from neuromodel.measures.replay.events_file import EventsFile
 from neuromodel.plots.figures import Drawn, Target, axes_for, cells_of, drawn, in_rows
 from neuromodel.plots.spikes import chosen, names_in
-from neuromodel.plots.style import WIDTH, shape, spoken
+from neuromodel.plots.style import WIDTH, shape
 from neuromodel.plots.views import View, draw_arena, draw_rates, most_explored, view_at, views
 from neuromodel.world.arena import Arena
 
@@ -165,18 +165,4 @@ def grid_maps(view: View, maps: Mapping[str, RateMaps]) -> Figure:
         axes[2 * index + 1].axis("off")
     for unused in axes[2 * len(maps) :]:
         unused.axis("off")
-    return figure
-
-
-def field_maps(view: View, maps: Mapping[str, RateMaps]) -> Figure:
-    """A row for each population."""
-    figure = Figure((WIDTH, (2 * shape(view.run.arena) + 0.3) * len(maps)))
-    for (name, own), row in zip(
-        maps.items(), figure.subplots(len(maps), EXAMPLES, squeeze=False), strict=True
-    ):
-        for pick, axes in zip(picks := spanning(own.rates), row, strict=False):
-            view.draw_rates(axes, own.rates[pick])
-        for unused in row[len(picks) :]:
-            unused.axis("off")
-        row[0].set_ylabel(spoken(name))
     return figure

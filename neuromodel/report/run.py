@@ -22,7 +22,7 @@ from neuromodel.measures.remapping import remapping
 from neuromodel.plots import escape, imagined, maps, moved, rooms, trials, walks
 from neuromodel.plots.figures import Panel, side_by_side, size_of_maps
 from neuromodel.plots.spikes import names_in, raster
-from neuromodel.plots.style import WIDTH
+from neuromodel.plots.style import WIDTH, shape, spoken
 from neuromodel.plots.views import View, most_explored, recorded, view_at, views
 from neuromodel.report.gallery import Gallery, blank, data_uri
 from neuromodel.settings.experiment import Controls
@@ -186,12 +186,19 @@ def _maps(view: View, gallery: Gallery) -> Section | None:
     if total(view.explored) < LEAST_EXPLORATION or not (found := dict(_sampled(view))):
         return None
     grids = {name: own.maps for name, own in found.items() if "spacing" in view.run.populations[name].cells}
-    others = dict([(name, own.maps) for name, own in found.items() if name not in grids][:MAX_ROWS])
+    others, fields = [name for name in found if name not in grids][:MAX_ROWS], None
+    if others:
+        figure = Figure((WIDTH, (2 * shape(view.run.arena) + 0.5) * len(others)))
+        for name, row in zip(others, figure.subplots(len(others), squeeze=False).flat, strict=True):
+            cells = found[name].sample.population.cells["id"][maps.spanning(found[name].maps.rates)]
+            drawn = maps.rate_maps(view.run, name, cells, time=view.explored[0].mean(), ax=row)
+            np.ravel(np.array(drawn))[0].set_ylabel(spoken(name))
+        fields = gallery.add("rate-maps", figure)
     return {
         "view": view,
         "explored": total(view.explored),
         "grids": gallery.add("grid-maps", maps.grid_maps(view, grids)) if grids else None,
-        "fields": gallery.add("rate-maps", maps.field_maps(view, others)) if others else None,
+        "fields": fields,
         "firing": found,
     }
 
