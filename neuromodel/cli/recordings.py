@@ -42,12 +42,15 @@ def inspect(
 ) -> None:
     """Show what was read from a recording, and check its clock, before any shuffle."""
     from neuromodel._util.files import check_free
-    from neuromodel.report.inspection import as_text, inspect_recording
+    from neuromodel.report.inspection import SETTINGS, as_text, inspect_recording
 
     check_free(output, force, [recording])
-    found = inspect_recording(
-        _read(recording, changes), output, figures=figures, figure_format=figure_format, overwrite=force
-    )
+    sessions = _read(recording, changes)
+    if idle := [key for key in _settings(changes) if key not in SETTINGS]:
+        raise NeuromodelError(
+            f"'{idle[0]}' has no effect on 'inspect', which uses only: {', '.join(SETTINGS)}."
+        )
+    found = inspect_recording(sessions, output, figures=figures, figure_format=figure_format, overwrite=force)
     whole = found[0] if len(found) == 1 else {"fit": all(own["fit"] for own in found), "sessions": found}
     print(json.dumps(whole) if as_json else "\n\n".join([*map(as_text, found), _open(output)]))
 
@@ -151,10 +154,14 @@ def tmaze(
 
 def _read(source: Path, changes: list[str] | None) -> "Sequence[Recording]":
     from neuromodel.io.readers import read_sessions
+
+    return read_sessions(source, _settings(changes))
+
+
+def _settings(changes: list[str] | None) -> dict[str, Any]:
     from neuromodel.settings.loading import parse_assignment
 
-    pairs = map(parse_assignment, changes or [])
-    return read_sessions(source, {key.removeprefix("analysis."): value for key, value in pairs})
+    return {key.removeprefix("analysis."): value for key, value in map(parse_assignment, changes or [])}
 
 
 def _open(page: Path) -> str:

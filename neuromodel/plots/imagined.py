@@ -1,6 +1,7 @@
 """One replay: its spikes, its decoded path, and the bumps frame by frame."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,7 +20,7 @@ from neuromodel.measures.co_replay import STEP, WINDOW, decode_replays
 from neuromodel.measures.decoding import torus_of, window_sums
 from neuromodel.plots.figures import Drawn, Target, axes_for, cells_of, drawn
 from neuromodel.plots.style import KINDS, SHADE, WIDTH, extent, shape, spoken
-from neuromodel.plots.views import View, recorded, view_at, views
+from neuromodel.plots.views import View, as_run, recorded, view_at, views
 from neuromodel.world.scenery import grid_shift
 
 BEFORE, AFTER = 0.06, 0.1
@@ -48,7 +49,7 @@ def raster_row(
     axes.set_ylabel(label)
 
 
-def replay(run: Run, number: int | None = None, *, ax: Target = None) -> Drawn:
+def replay(run: Run | str | Path, number: int | None = None, *, ax: Target = None) -> Drawn:
     """Draw one of a run's replays: a raster for each kind of cell, and the path decoded from each.
 
     Cells are ordered by when the imagined path passes their field. That comes from their tuning, and not from
@@ -57,13 +58,14 @@ def replay(run: Run, number: int | None = None, *, ax: Target = None) -> Drawn:
     Parameters
     ----------
     run
-        A run with a replay.
+        A run with a replay, or its file.
     number
         The replay's row in ``run.epochs("replay")``. By default, a typical one: that of median length.
     ax
         One Axes, whose space the panels share, or one for each raster and then one for the path. By default,
         a new figure.
     """
+    run = as_run(run)
     name, event = typical(run) if number is None else _numbered(run, number)
     view = view_at(views(run), event[0])
     # The last grid module stands for them all.

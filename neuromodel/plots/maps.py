@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,7 +20,7 @@ from neuromodel.measures.replay.events_file import EventsFile
 from neuromodel.plots.figures import Drawn, Target, axes_for, cells_of, drawn, in_rows
 from neuromodel.plots.spikes import chosen, names_in
 from neuromodel.plots.style import WIDTH, shape
-from neuromodel.plots.views import View, draw_arena, draw_rates, most_explored, view_at, views
+from neuromodel.plots.views import View, draw_arena, draw_rates, most_explored, opened, view_at, views
 from neuromodel.world.arena import Arena
 
 EXAMPLES = 6
@@ -27,7 +28,7 @@ MOST_MAPS = 200
 
 
 def rate_maps(
-    source: Run | Recording,
+    source: Run | Recording | str | Path,
     population: str | None = None,
     cells: Sequence[int | str] | None = None,
     *,
@@ -39,7 +40,7 @@ def rate_maps(
     Parameters
     ----------
     source
-        A run, whose exploration is mapped, or a recording, whose running is.
+        A run or its file, whose exploration is mapped, or a recording, whose running is.
     population
         A run's population, or a kind of cell in a recording. By default "place", or else the first.
     cells
@@ -51,6 +52,7 @@ def rate_maps(
     ax
         One Axes, whose space the maps share, or one for each map. By default, a new figure.
     """
+    source = opened(source)
     name, *others = chosen(source, population or ("place" if "place" in names_in(source) else None))
     if population and others:
         raise NeuromodelError(

@@ -1,6 +1,7 @@
 """Spike rasters, of any populations."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,7 +14,7 @@ from neuromodel.io.recording import Recording, Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.plots.figures import axes_for
 from neuromodel.plots.style import GAP, INK, KINDS, REPLAY, SHADE, spoken
-from neuromodel.plots.views import recorded
+from neuromodel.plots.views import opened, recorded
 
 MOST_TICKS = 20_000
 """In one band. More spikes than this are drawn as shades of rate."""
@@ -52,7 +53,7 @@ def duration(source: Run | Recording) -> tuple[float, float]:
 
 
 def raster(
-    source: Run | Recording,
+    source: Run | Recording | str | Path,
     populations: str | Sequence[str] | None = None,
     *,
     start: float | None = None,
@@ -68,7 +69,7 @@ def raster(
     Parameters
     ----------
     source
-        A run or a recording.
+        A run or its file, or a recording.
     populations
         Names, such as "goal_vector", or kinds, such as "grid". A recording has only kinds. By default, all.
     start, stop
@@ -78,6 +79,7 @@ def raster(
     ax
         The axes to draw on. By default, those of a new figure.
     """
+    source = opened(source)
     names, (first, last) = chosen(source, populations), duration(source)
     start, stop = first if start is None else start, last if stop is None else stop
     if not max(start, first) < min(stop, last):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,13 +15,13 @@ from neuromodel.measures.probes import ProbeScores, score_probes
 from neuromodel.measures.recall import Recalls, recalls
 from neuromodel.plots.figures import Drawn, Panel, Target, side_by_side
 from neuromodel.plots.style import FAILED, GRID, VECTOR, WALKED
-from neuromodel.plots.views import View, recorded, views
+from neuromodel.plots.views import View, as_run, recorded, views
 from neuromodel.world.ways import shortest_way
 
 ARROW_SCALE = 5
 
 
-def probes(run: Run, *, ax: Target = None) -> Drawn:
+def probes(run: Run | str | Path, *, ax: Target = None) -> Drawn:
     """Draw the path of each probe from its start, a dot: blue if it succeeded, and orange if it failed.
 
     There is a panel for each room, and for each state of a world that changed between probes. Among walls,
@@ -29,18 +30,18 @@ def probes(run: Run, *, ax: Target = None) -> Drawn:
     Parameters
     ----------
     run
-        A run with a probe phase.
+        A run with a probe phase, or its file.
     ax
         One Axes, whose space the panels share, or one for each panel. By default, a new figure.
     """
-    scores = score_probes(run)
+    scores = score_probes(run := as_run(run))
     shown = np.ones(len(scores.paths), bool)
     if not (panels := [panel for view in views(run) for panel in routes(view, scores, shown)]):
         raise NeuromodelError(f"{run.path} has no probes. Add a 'probe' phase to its experiment.")
     return side_by_side(panels, run.arena, ax)
 
 
-def recall(run: Run, *, ax: Target = None) -> Drawn:
+def recall(run: Run | str | Path, *, ax: Target = None) -> Drawn:
     """Draw what the agent recalled within 200 ms of being put down, in a survey or at the start of a probe.
 
     The goal's vectors are arrows, at a fifth of their length. With several objects, dots show where the
@@ -49,10 +50,11 @@ def recall(run: Run, *, ax: Target = None) -> Drawn:
     Parameters
     ----------
     run
-        A run of the spiking agent, with a probe or a survey.
+        A run of the spiking agent, with a probe or a survey, or its file.
     ax
         One Axes, whose space the panels share, or one for each panel. By default, a new figure.
     """
+    run = as_run(run)
     starts, every = run.epochs("probe")[~is_escape(run)], views(run)
     if not (panels := [panel for kind in (arrows, placed) for view in every for panel in kind(view, starts)]):
         raise NeuromodelError(

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from neuromodel._util.arrays import Bools, Floats
+from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.spans import intersection, total
+from neuromodel.io.recording import Recording
 from neuromodel.io.runs.run import Run
 from neuromodel.plots.style import CONJUNCTIVE, GOAL, GRID, INK, REPLAY, WALKED, extent, literal
 from neuromodel.world.arena import Arena
@@ -117,6 +120,16 @@ def draw_rates(axes: Axes, arena: Arena, rates: Floats, title: str) -> None:
     peak = float(np.nanmax(rates, initial=0))
     axes.imshow(rates, origin="lower", extent=extent(arena), vmin=0, vmax=max(peak, 1), interpolation="none")
     axes.set_title(f"{literal(title)}{peak:.{int(peak < 9.5)}f} Hz", fontsize="small")
+
+
+def as_run(source: Run | str | Path) -> Run:
+    if isinstance(source, Recording):
+        raise NeuromodelError("This plot takes a run. To draw replay in a recording, use 'plots.event'.")
+    return source if isinstance(source, Run) else Run(source)
+
+
+def opened(source: Run | Recording | str | Path) -> Run | Recording:
+    return source if isinstance(source, Recording) else as_run(source)
 
 
 def views(run: Run) -> list[View]:

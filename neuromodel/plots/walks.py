@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,10 +14,10 @@ from neuromodel.io.recording import Recording
 from neuromodel.io.runs.run import Run
 from neuromodel.plots.figures import Drawn, Panel, Target, side_by_side
 from neuromodel.plots.style import GRID, INK, WALKED, literal, spoken
-from neuromodel.plots.views import MAX_POINTS, View, colour, draw_arena, views
+from neuromodel.plots.views import MAX_POINTS, View, colour, draw_arena, opened, views
 
 
-def paths(source: Run | Recording, *, ax: Target = None) -> Drawn:
+def paths(source: Run | Recording | str | Path, *, ax: Target = None) -> Drawn:
     """Draw where the animal went, in black.
 
     A run's imagined paths are in colour, with a panel for each room or for each object that was replayed.
@@ -25,10 +26,11 @@ def paths(source: Run | Recording, *, ax: Target = None) -> Drawn:
     Parameters
     ----------
     source
-        A run or a recording.
+        A run or its file, or a recording.
     ax
         One Axes, whose space the panels share, or one for each panel. By default, a new figure.
     """
+    source = opened(source)
     panels = list(walks(views(source))) if isinstance(source, Run) else [partial(_tracked, source)]
     return side_by_side(panels, source.arena, ax)
 

@@ -16,8 +16,8 @@ from numpy.typing import ArrayLike
 from neuromodel._util.pages import render
 from neuromodel.measures.replay.events_file import EventsFile
 from neuromodel.measures.replay.output import plain
-from neuromodel.plots import events, style
-from neuromodel.plots.events import Pictures, to_unit
+from neuromodel.plots import style
+from neuromodel.plots.pictures import MARGIN, PROBABILITY, TIME, UNLIT, Pictures, to_unit
 
 LEVELS = 40
 """Of a probability or a voltage. The eye tells no more apart, and fewer pack better."""
@@ -130,13 +130,13 @@ def _packed(pictures: Pictures, number: int, session: int) -> str:
 
 
 def _look() -> dict[str, Any]:
-    maps = {"probability": events.PROBABILITY, "time": events.TIME}
+    maps = {"probability": PROBABILITY, "time": TIME}
     return {
         name: list(map(to_hex, colormaps[own](np.linspace(0, 1, LEVELS + 1)))) for name, own in maps.items()
     } | {
         "levels": LEVELS,
-        "margin": events.MARGIN,
-        "unlit": events.UNLIT,
+        "margin": MARGIN,
+        "unlit": UNLIT,
         "ink": style.INK,
         "grey": style.WALKED,
         "shade": style.SHADE,

@@ -25,6 +25,11 @@ from neuromodel.plots.walks import paths
 from neuromodel.report.gallery import Gallery, blank, gallery
 
 MOST_ROWS = 1000
+SETTINGS = (
+    *("bin_size", "smoothing", "running_speed", "still_speed", "room", "seed"),
+    *("least_peak", "most_rate", "least_information", "most_cells"),
+)
+"""Those of the analysis that bear on what is shown here."""
 Result = TypeVar("Result")
 
 
@@ -134,7 +139,7 @@ def _summary(
             "spikes_from_to_s": firing,
             "tracking_from_to_s": filmed,
             **{name: total(spans) for name, spans in parts.items()},
-            "spike_gaps_s": difference(whole, observed),
+            "spike_gaps_s": [gap for gap in difference(whole, observed) if gap[1] - gap[0] > 1e-3],
             "tracking_gaps_s": difference(filmed, recording.tracked),
             "epochs": [
                 {"epoch": epoch, "start_s": own.min(), "stop_s": own.max(), "duration_s": total(own)}
@@ -162,22 +167,10 @@ def _summary(
 
 def _units(recording: Recording) -> list[tuple[Any, ...]]:
     spikes, table = recording.spikes, recording.spikes.population.cells
-    counts, seconds = (
-        np.bincount(spikes.rows, minlength=spikes.cell_count),
-        spikes.observed_time(duration(recording)),
-    )
-    groups = table.get("group", [""] * len(counts))
-    return list(
-        zip(
-            table["label"],
-            table["kind"],
-            groups,
-            counts,
-            seconds,
-            counts / np.maximum(seconds, 1e-9),
-            strict=True,
-        )
-    )
+    counts = np.bincount(spikes.rows, minlength=spikes.cell_count)
+    seconds = spikes.observed_time(duration(recording))
+    rates = counts / np.maximum(seconds, 1e-9)
+    return list(zip(table["label"], table["kind"], table["group"], counts, seconds, rates, strict=True))
 
 
 def as_text(summary: dict[str, Any]) -> str:

@@ -10,6 +10,7 @@ from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.files import writing
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.replay import events_file
+from neuromodel.plots.views import as_run
 from neuromodel.report.gallery import gallery
 from neuromodel.report.run import run_page
 
@@ -44,8 +45,8 @@ def write_report(
     paths = [source.path if isinstance(source, Run) else Path(source) for source in sources]
     others = [path for path in paths if not _holds_events(path)]
     if len(paths) == 1 and others:
-        first = _opened(sources[0])
-        mapped = first if maps is None else _opened(maps)
+        first = as_run(sources[0])
+        mapped = first if maps is None else as_run(maps)
         page, inputs = partial(run_page, first, mapped), [first.path, mapped.path]
     elif others or not paths:
         named = f"{others[0]} is not an events file" if others else "There is no file to draw"
@@ -67,10 +68,6 @@ def write_report(
     ):
         draft.write_text(page(kept), encoding="utf-8")
     return Path(output)
-
-
-def _opened(run: Run | str | Path) -> Run:
-    return run if isinstance(run, Run) else Run(run)
 
 
 def _holds_events(path: Path) -> bool:

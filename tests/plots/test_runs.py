@@ -34,7 +34,7 @@ def recording():
 @pytest.mark.parametrize("name", CALLS)
 def test_one_call_opens_a_figure_or_keeps_to_the_axes_given(shortcut_run, name):
     call, count = CALLS[name]
-    drawn = call(shortcut_run)
+    drawn = call(shortcut_run.path)
     assert (isinstance(drawn, Axes), np.size(drawn)) == (count == 1, count)
     assert figure_of(drawn) is pyplot.gcf()
 
@@ -120,6 +120,11 @@ def test_a_wrong_request_says_what_is_possible(shortcut_run, call, words):
     with pytest.raises(nm.NeuromodelError, match=re.escape(words)):
         call(shortcut_run)
     assert not pyplot.get_fignums()
+
+
+def test_a_recording_has_no_simulated_replay(recording):
+    with pytest.raises(nm.NeuromodelError, match=r"use 'plots\.event'"):
+        plots.replay(recording)
 
 
 def test_the_abstract_agent_has_paths_but_no_spikes(simulate):

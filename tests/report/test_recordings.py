@@ -25,7 +25,8 @@ from neuromodel.measures.replay.planted import plant
 from neuromodel.measures.replay.planted_maze import T_MAZE, plant_maze
 from neuromodel.planners import PLANNERS
 from neuromodel.report.browser import LEVELS
-from neuromodel.report.inspection import inspect_recording
+from neuromodel.report.inspection import SETTINGS, inspect_recording
+from neuromodel.settings.analysis import Analysis
 
 MARKUP = "</script><b id='x'>$a^$ <!--"
 QUICK = {"shuffles": 100, "surrogates": 20}
@@ -214,9 +215,20 @@ def test_inspect_names_the_offset_of_the_session_that_has_one(field, tmp_path, c
     assert right["decoding_error_m"] < 0.1
     assert late["clock"]["best_offset_s"] == pytest.approx(-1.5, abs=0.15)
     assert "different clocks" in opened(tmp_path / "page.html")
+    with pytest.raises(nm.NeuromodelError, match="'shuffles' has no effect"):
+        recordings.inspect(study, tmp_path / "other.html", ["shuffles=200"])
     for output in (study, tmp_path / "xy.csv"):
         with pytest.raises(nm.NeuromodelError, match="would replace the input"):
             recordings.inspect(study, output, force=True)
+
+
+def test_inspect_knows_which_settings_bear_on_it(field, tmp_path, monkeypatch):
+    used, original = set(), Analysis.__getattribute__
+    monkeypatch.setattr(
+        Analysis, "__getattribute__", lambda self, name: used.add(name) or original(self, name)
+    )
+    inspect_recording(field, tmp_path / "page.html")
+    assert used & set(Analysis.model_fields) == set(SETTINGS) - {"room"}  # That one is the reader's.
 
 
 @pytest.mark.quick
