@@ -41,6 +41,8 @@ def test_a_track_in_other_units_is_refused():
         graph = replace(T_MAZE, nodes={name: scale * point for name, point in T_MAZE.nodes.items()})
         with pytest.raises(NeuromodelError, match=message):
             find_replay(replace(made, graph=graph))
+    with pytest.raises(NeuromodelError, match="'left' lies off the graph"):
+        find_replay(replace(made, tracks={"left": np.array([[110, 10], [110, 110]])}))
 
 
 @pytest.mark.parametrize("graph", [T_MAZE, FIGURE_EIGHT, RING])

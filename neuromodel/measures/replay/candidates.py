@@ -53,6 +53,9 @@ class Candidates:
     states: Mapping[str, Floats]
     """The intervals of each state of sleep, if they were given or could be scored."""
 
+    def __repr__(self) -> str:
+        return f"<Candidates of '{self.recording.name}': {len(self.bursts):,}>"
+
     @property
     def spans(self) -> Floats:
         return np.reshape([(burst.start, burst.stop) for burst in self.bursts], (-1, 2))

@@ -32,6 +32,7 @@ from neuromodel.measures.replay.sequences import Scorer, Sequence, judge
 from neuromodel.measures.replay.surrogates import SURROGATES
 from neuromodel.world.trajectory import Trajectory
 
+SIZES = {"start_s": float, "stop_s": float, "duration_s": float, "spikes": int, "cells": int}
 MOST_THREADS = 8
 """Beyond this, threads mostly wait for the interpreter."""
 
@@ -91,6 +92,9 @@ class Replays(Candidates):
     """For each epoch after the task, if there is a rest before it."""
     sweeps: Sweeps | None
     """The theta sweeps of running, if there is theta."""
+
+    def __repr__(self) -> str:
+        return f"<Replays of '{self.recording.name}': {self.counts['replay']}. {self.quality.verdict}>"
 
     @property
     def is_replay(self) -> Bools:
@@ -161,6 +165,8 @@ def find_replay(recording: Recording, progress: Progress = silent) -> Replays:
         if own is bool
     }
     stretches = [stretch for _, _, stretch in results["candidates"]]
+    theta = found.theta.theta
+    sweeps = theta_sweeps(cells.spikes, cells.decoder, motion.path, motion.running, theta) if theta else None
     return Replays(
         **vars(found),
         quality=replace(quality, faults=(clock.advice,) * int(clock.wrong) + quality.faults),
@@ -174,13 +180,8 @@ def find_replay(recording: Recording, progress: Progress = silent) -> Replays:
         epochs=epoch_table(recording, found.quiet, found.ripples, events, tables),
         diffusion=diffusion_exponent([stretches[event] for event in np.flatnonzero(events["replay"])]),
         reactivation=_reactivation(found),
-        sweeps=theta_sweeps(cells.spikes, cells.decoder, motion.path, motion.running, theta)
-        if (theta := found.theta.theta)
-        else None,
+        sweeps=sweeps,
     )
-
-
-SIZES = {"start_s": float, "stop_s": float, "duration_s": float, "spikes": int, "cells": int}
 
 
 def _sizes(burst: Burst) -> dict[str, Any]:

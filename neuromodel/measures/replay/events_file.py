@@ -9,6 +9,7 @@ from typing import Any
 import h5py
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 from neuromodel._util.arrays import Floats, Ints
 from neuromodel._util.errors import NeuromodelError
@@ -104,21 +105,26 @@ class EventsFile:
         event
             A row of ``events``.
         """
-        spikes, fit = self.spikes(event), self.fit(event)
+        spikes, fit = self._of("spikes", event), self._of("windows", event)
         if spikes is None or fit is None or self.space is None:
             return None
-        start, stop = self.events.loc[event, ["start_s", "stop_s"]]
-        rows = np.unique(spikes["cell"][spikes["time_s"].between(start, stop, "left")])
-        steps = np.linspace(0, len(fit) - 1, 100)
-        path = np.column_stack([np.interp(steps, np.arange(len(fit)), fit[axis]) for axis in ("x_m", "y_m")])
+        rows = np.unique(
+            spikes["cell"][slice(*np.searchsorted(spikes["time_s"], [fit["start_s"][0], fit["stop_s"][-1]]))]
+        )
+        windows = np.arange(len(fit["x_m"]))
+        steps = np.linspace(0, windows[-1], 100)
+        path = np.column_stack([np.interp(steps, windows, fit[axis]) for axis in ("x_m", "y_m")])
         source = self.space if "rate_hz" in self.space else self.maps
-        gaps = np.linalg.norm(source["centre_m"].reshape(-1, 1, 2) - path, axis=2)
-        # Of a cell's several fields, the one near the path counts.
-        rates = np.nan_to_num(source["rate_hz"][rows].reshape(len(rows), -1))
-        fields = (rates / (1 + np.square(gaps.min(axis=1) / 0.2))).argmax(axis=1)
-        nearest, ends = gaps[fields].argmin(axis=1), gaps[fields][:, [0, -1]]
-        beyond = np.where(nearest == 0, -ends[:, 0], ends[:, 1])
-        return np.asarray(rows[np.lexsort((beyond, nearest))])
+        centres = source["centre_m"].reshape(-1, 2)
+        # Of a cell's several fields, the one within about 20 cm of the path counts.
+        near = 1 / (1 + cdist(centres, path[::5], "sqeuclidean").min(axis=1) / 0.2**2)
+        rates = source["rate_hz"][rows].reshape(len(rows), -1)
+        gaps = cdist(centres[np.fmax(rates * near.astype(np.float32), 0).argmax(axis=1)], path)
+        nearest = gaps.argmin(axis=1)
+        return np.asarray(rows[np.lexsort((np.where(nearest == 0, -gaps[:, 0], gaps[:, -1]), nearest))])
+
+    def __repr__(self) -> str:
+        return f"<EventsFile of '{self.summary['name']}': {len(self.events):,} candidates>"
 
     def _of(self, name: str, event: int) -> dict[str, Any] | None:
         if not 0 <= event < len(self.events):

@@ -1,6 +1,6 @@
 """The scores of a burst on a track: weighted correlation and line fit, and which way it runs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from neuromodel._util.arrays import Bools, Floats, Ints
+from neuromodel._util.errors import NeuromodelError
 from neuromodel.measures.bayes import Decoder
 from neuromodel.measures.replay import kernels
 from neuromodel.measures.replay.bursts import Burst
@@ -100,10 +101,8 @@ class Lines:
 
     def _described(self, posterior: Floats, phases: Floats, route: Route, line: Floats) -> Fit:
         """The line is refined by least squares on the posterior near it, since its marks are coarse."""
-        track, by_way = (
-            self.maps.track,
-            posterior[:, np.array([route.backward, 1 - route.backward]), route.bins],
-        )
+        track = self.maps.track
+        by_way = posterior[:, np.array([route.backward, 1 - route.backward]), route.bins]
         mass, near = by_way.sum(axis=1), np.abs(route.along - line[:, None]) <= self.reach
         weights = (mass * near).sum(axis=1) + 1e-9
         means = ((mass * near) @ route.along + 1e-9 * line) / weights
@@ -158,11 +157,8 @@ class Lines:
     @cached_property
     def _marks(self) -> Floats:
         longest = max(route.passed[-1] for route in self.maps.track.routes)
-        return np.linspace(
-            0,
-            longest,
-            int(np.clip(longest / self.reach + 2, min(MARKS, 2 * longest / self.reach + 2), MOST_MARKS)),
-        )
+        reaches = longest / self.reach
+        return np.linspace(0, longest, int(np.clip(reaches + 2, min(MARKS, 2 * reaches + 2), MOST_MARKS)))
 
     @cached_property
     def _reaches(self) -> Ints:
@@ -172,30 +168,24 @@ class Lines:
     @cached_property
     def _on(self) -> dict[str, Bools]:
         centres = shapely.points(self.maps.track.centres)
-        return {
-            name: shapely.distance(shapely.LineString(line), centres) < WIDTH
-            for name, line in self.named.items()
-        }
+        on = {name: shapely.LineString(line).distance(centres) < WIDTH for name, line in self.named.items()}
+        if apart := [name for name, bins in on.items() if not bins.any()]:
+            raise NeuromodelError(f"The track '{apart[0]}' lies off the graph. Check its points, in metres.")
+        return on
 
     @cached_property
     def _named(self) -> tuple[Ints, Ints, Floats]:
-        centres = shapely.points(self.maps.track.centres)
-        return _end_to_end(
-            [
-                (
-                    np.flatnonzero(on),
-                    shapely.line_locate_point(shapely.LineString(self.named[name]), centres[on]),
-                )
-                for name, on in self._on.items()
-            ]
-        )
+        centres, routes = shapely.points(self.maps.track.centres), []
+        for name, on in self._on.items():
+            routes.append((np.flatnonzero(on), shapely.LineString(self.named[name]).project(centres[on])))
+        return _end_to_end(routes)
 
 
 def _scores(correlations: Floats, fits: Floats) -> dict[str, Floats]:
     return {"score": correlations * fits, "weighted_correlation": correlations, "line_fit": fits}
 
 
-def _end_to_end(routes: list[tuple[Ints, Floats]]) -> tuple[Ints, Ints, Floats]:
+def _end_to_end(routes: Sequence[tuple[Ints, Floats]]) -> tuple[Ints, Ints, Floats]:
     """All their bins, where each route starts among them, and their distances along it."""
     bins, along = zip(*routes, strict=True)
     return np.concatenate(bins), np.cumsum([0, *map(len, bins)]), np.concatenate(along)
