@@ -65,5 +65,9 @@ class Circuit(Assembly):
                 raise NeuromodelError(
                     f"{kind!r} cannot be added. Give a subclass of neuromodel.circuit.Part."
                 )
-            self.add(kind)
+            for population in (cells.population for cells in self.add(kind).populations):
+                if population.kind == "grid":
+                    raise NeuromodelError(
+                        f"Only the grid modules have the kind 'grid'. Give '{population.name}' another."
+                    )
         self.context = Context(self.parts, world.rooms)
