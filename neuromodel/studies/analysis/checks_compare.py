@@ -136,14 +136,14 @@ STUDY = Study(
     [
         Section("planners", "Telling planners apart", planners),
         Section(
-            "change-synthetic", "Rate-map change in a synthetic population", synthetic_change, range(100, 160)
+            "change-synthetic", "Rate-map change in a synthetic population", synthetic_change, range(100, 130)
         ),
         Section("change-circuit", "Rate-map change in the circuit", circuit_change),
-        Section("change-null", "The circuit with no object encoded", circuit_null, range(100, 120)),
+        Section("change-null", "The circuit with no object encoded", circuit_null),
         Section(
             "co-replay", "Co-replay in the circuit", circuit_co_replay, [*range(100, 105), *range(120, 130)]
         ),
-        Section("unrelated", "Co-replay where there is none", unrelated_co_replay, range(100, 300)),
+        Section("unrelated", "Co-replay where there is none", unrelated_co_replay, range(100, 200)),
         Section("power", "How many cells and events", power, axes=("power at 5% (%)", "cells recorded")),
     ],
 )
