@@ -13,7 +13,7 @@ from scipy.io import loadmat
 from neuromodel.io.readers.description import read_table, validated
 from neuromodel.io.readers.session import read_described
 from neuromodel.measures.firing import cell_firing
-from neuromodel.measures.intervals import mean, rate
+from neuromodel.measures.intervals import mean, proportion
 from neuromodel.measures.lfp.sweeps import theta_sweeps
 from neuromodel.measures.replay.candidates import find_candidates
 from neuromodel.measures.replay.cell_table import cell_table
@@ -30,7 +30,9 @@ if (file := FOLDER / "ripple-tables" / "ripple_examples.csv").exists():
     found, false, hertz = zip(
         *(planted_ripples(traces, np.random.default_rng(s)) for s in HELD_OUT), strict=True
     )
-    print(f"Real ripples at 5 SD: {rate(found):.1%} found; {mean(false):.3f} false events a second")
+    print(
+        f"Real ripples at 5 SD: {proportion(np.sum(found), np.size(found)):.1%} found; {mean(false):.3f} false events a second"
+    )
     print("  their frequencies:", *(np.nanmedian(np.array(hertz)[:, own::2]) for own in (0, 1)), "Hz")
 
 for file in (FOLDER / "interneurons").glob("*.mat"):

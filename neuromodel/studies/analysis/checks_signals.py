@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from neuromodel._util.arrays import Floats
+from neuromodel._util.arrays import Bools, Floats
 from neuromodel._util.seeds import stream
 from neuromodel._util.spans import always, intersection, total, within
 from neuromodel.io.recording import Recording
@@ -36,19 +37,19 @@ LASTING, SPEED = 0.15, 5.0
 """Of a made-up event: seconds, and metres a second."""
 
 
-def planted_ripples(traces: Sequence[Floats], rng: np.random.Generator) -> tuple[float, float, Floats]:
-    """For traces planted at 5 SD: the share found, the false events a second, and each one's frequency."""
+def planted_ripples(traces: Sequence[Floats], rng: np.random.Generator) -> tuple[Bools, float, Floats]:
+    """For traces planted at 5 SD: whether each was found, the false events a second, and each one's frequency."""
     times = np.arange(2, SECONDS - 2, 2) + rng.random()
     found = find_ripples(rhythms.with_traces(rhythms.pink_noise(SECONDS, rng), traces, times), always())
     gaps = np.abs(found.peaks - times[:, None])
     hit, false = gaps.min(axis=1) < rhythms.TEMPLATE / 2, (gaps.min(axis=0) >= rhythms.TEMPLATE / 2).sum()
-    return hit.mean(), false / SECONDS, np.where(hit, found.frequency[gaps.argmin(axis=1)], np.nan)
+    return hit, false / SECONDS, np.where(hit, found.frequency[gaps.argmin(axis=1)], np.nan)
 
 
 def ripples(trials: Trials) -> Iterator[Row]:
     rng = stream(trials.seed, "ripples")
     found, false, frequencies = planted_ripples([rhythms.ripple_trace(hertz) for hertz in FREQUENCIES], rng)
-    yield Row("Ripples of 120 to 210 Hz found, at 5 SD (%)", found, "percent", "≥ 90")
+    yield _among("Ripples of 120 to 210 Hz found, at 5 SD (%)", found, "≥ 90")
     yield Row("False events a second among them", false, "mean", "< 0.05", 3)
     alone = len(find_ripples(rhythms.pink_noise(SECONDS, rng), always())) / SECONDS
     yield Row("False events a second in noise alone", alone, "mean", "< 0.05", 3)
@@ -98,7 +99,7 @@ def cells(trials: Trials) -> Iterator[Row]:
             table = _table(rhythms.theta_session(rng, track=track, sweep=sweep))
             significant = table["p_precession"].dropna() <= 0.05
             if sweep:
-                yield Row(f"Cells that precess, {name} (%)", significant, "percent", "≥ 80")
+                yield _among(f"Cells that precess, {name} (%)", significant, "≥ 80")
                 yield Row(
                     f"– their slope, {name} (° a field)",
                     np.degrees(table["precession_rad"]),
@@ -107,14 +108,14 @@ def cells(trials: Trials) -> Iterator[Row]:
                 )
                 yield Row(f"– their r, {name}", table["precession_r"], "median", "≤ -0.2", 2)
             else:
-                yield Row(f"– with no sweeps, {name} (%)", significant, "percent", "≤ 7")
-    yield Row("Cells locked to theta (%)", table["p_locking"].dropna() <= 0.05, "percent", "≥ 95")
+                yield _among(f"– with no sweeps, {name} (%)", significant, "≤ 7")
+    yield _among("Cells locked to theta (%)", table["p_locking"].dropna() <= 0.05, "≥ 95")
     yield Row(
         "– their phase, planted at 180 (°)", np.degrees(table["theta_phase_rad"]), "median", "175 to 185"
     )
     yield Row("– their strength, planted at 0.4", table["theta_locking"], "median", "0.37 to 0.43", 2)
     unlocked = _table(rhythms.theta_session(stream(trials.seed, "unlocked"), depth=0, sweep=0))
-    yield Row("– with no locking (%)", unlocked["p_locking"].dropna() <= 0.05, "percent", "≤ 7")
+    yield _among("– with no locking (%)", unlocked["p_locking"].dropna() <= 0.05, "≤ 7")
 
 
 def sweeps(trials: Trials) -> Iterator[Row]:
@@ -140,8 +141,8 @@ def events(trials: Trials) -> Iterator[Row]:
     """Events of 150 ms and 100 spikes from 200 cells, in a box of 1 m, decoded with the true maps."""
     rng, arena = stream(trials.seed, "events"), Arena()
     centres, points, times = arena.uniform(rng, 200), arena.lattice(0.045), np.linspace(0, LASTING, 151)
-    rates = (0.1 + 15 * bumps(centres, points, rhythms.WIDTH)).astype(np.float32)
-    decoder = Decoder(points, np.log(rates), rates.sum(axis=0))
+    rates, even = 0.1 + 15 * bumps(centres, points, rhythms.WIDTH), np.ones(len(points))
+    decoder = Decoder.of_bins(points, rates, even, even)
 
     def burst(places: Floats) -> Burst:
         moments = np.sort(rng.uniform(0, LASTING, 100))
@@ -159,7 +160,7 @@ def events(trials: Trials) -> Iterator[Row]:
     }
     for kind, paths in made.items():
         found = event_kinds([burst(path) for path in paths], decoder).table["kind"]
-        yield Row(f"Events that are {kind}, called so (%)", found == kind, "percent", "≥ 90")
+        yield _among(f"Events that are {kind}, called so (%)", found == kind, "≥ 90")
     walks = arena.reflect(0.5 + rng.normal(0, 0.02, straight.shape).cumsum(axis=1))
     for name, paths, target in (
         ("straight paths", straight, "0.85 to 1.05"),
@@ -178,6 +179,11 @@ def reactivation(trials: Trials) -> Iterator[Row]:
     ):
         found = explained_variance(rhythms.assemblies(stream(trials.seed, name), shared), *parts)
         yield Row(f"Reactivation is found if {name} (%)", [found.difference.low > 0, 1], "proportion", target)
+
+
+def _among(name: str, outcomes: ArrayLike, target: str) -> Row:
+    """Of ripples, cells or events that were each drawn by themselves."""
+    return Row(name, [np.sum(np.asarray(outcomes)), np.size(outcomes)], "proportion", target)
 
 
 def _share(found: Floats, true: Floats) -> float:
