@@ -139,7 +139,7 @@ STUDY = Study(
             "change-synthetic", "Rate-map change in a synthetic population", synthetic_change, range(100, 130)
         ),
         Section("change-circuit", "Rate-map change in the circuit", circuit_change),
-        Section("change-null", "The circuit with no object encoded", circuit_null),
+        Section("change-null", "The circuit with no object encoded", circuit_null, range(100, 120)),
         Section(
             "co-replay", "Co-replay in the circuit", circuit_co_replay, [*range(100, 105), *range(120, 130)]
         ),
