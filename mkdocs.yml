@@ -21,6 +21,7 @@ nav:
   - Recordings:
       - recordings.md
       - replay.md
+      - signals.md
       - compare.md
   - Figures:
       - report.md

@@ -1,9 +1,9 @@
 """How rate maps line up on an object."""
 
 import numpy as np
-from scipy.ndimage import label, shift
+from scipy.ndimage import shift
 
-from neuromodel._util.arrays import Floats, Ints
+from neuromodel._util.arrays import Floats
 
 LEAST_OVERLAP = 20
 
@@ -21,21 +21,3 @@ def aligned_correlation(first: Floats, second: Floats, offset: Floats) -> Floats
     a, b = (both * (rates - (rates.sum(axis=1) / np.maximum(counts, 1))[:, None]) for rates in (a, b))
     scale = np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1)
     return np.asarray((a * b).sum(axis=1) / np.where((scale > 0) & (counts >= LEAST_OVERLAP), scale, np.nan))
-
-
-# RETIRED
-LEAST_AREA = 0.005
-
-
-def fields(rates: Floats, bin_size: float, least_peak: float, threshold: float = 0.2) -> Ints:
-    """Numbers each field of one map from 1, and the rest 0.
-
-    A field is a connected patch above 20% of the map's peak, of at least 50 cm², that itself peaks above
-    ``least_peak``.
-    """
-    rates = np.nan_to_num(rates)
-    patches, count = label(rates > threshold * rates.max())
-    large = np.bincount(patches.ravel(), minlength=count + 1) * bin_size**2 >= LEAST_AREA
-    kept = large & np.isin(np.arange(count + 1), patches[rates > least_peak])
-    kept[0] = False
-    return np.asarray((np.cumsum(kept) * kept)[patches])
