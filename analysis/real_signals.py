@@ -30,9 +30,8 @@ if (file := FOLDER / "ripple-tables" / "ripple_examples.csv").exists():
     found, false, hertz = zip(
         *(planted_ripples(traces, np.random.default_rng(s)) for s in HELD_OUT), strict=True
     )
-    print(
-        f"Real ripples at 5 SD: {proportion(np.sum(found), np.size(found)):.1%} found; {mean(false):.3f} false events a second"
-    )
+    share = proportion(np.sum(found), np.size(found))
+    print(f"Real ripples at 5 SD: {share:.1%} found; {mean(false):.3f} false events a second")
     print("  their frequencies:", *(np.nanmedian(np.array(hertz)[:, own::2]) for own in (0, 1)), "Hz")
 
 for file in (FOLDER / "interneurons").glob("*.mat"):

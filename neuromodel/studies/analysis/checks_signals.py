@@ -38,7 +38,7 @@ LASTING, SPEED = 0.15, 5.0
 
 
 def planted_ripples(traces: Sequence[Floats], rng: np.random.Generator) -> tuple[Bools, float, Floats]:
-    """For traces planted at 5 SD: whether each was found, the false events a second, and each one's frequency."""
+    """For traces planted at 5 SD: which are found, the false events a second, and their frequencies."""
     times = np.arange(2, SECONDS - 2, 2) + rng.random()
     found = find_ripples(rhythms.with_traces(rhythms.pink_noise(SECONDS, rng), traces, times), always())
     gaps = np.abs(found.peaks - times[:, None])
