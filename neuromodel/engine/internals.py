@@ -238,21 +238,20 @@ class PreparedNetwork(b2.Network):
 
 
 @dataclass
-class NeedsPython(Exception):
-    """The code calls a function of the user's. ``compiled`` says whether Cython has a version of each."""
+class NotAKernel(Exception):
+    """The object can only run on Brian2's own code. ``compiled`` says whether that can be Cython."""
 
     compiled: bool
 
 
 def recipe(obj: b2.BrianObject, namespace: Mapping[str, Any]) -> Recipe | None:
     """Prepare an object for a run, and return what it would have compiled, if that can be a kernel."""
-    if not (
-        isinstance(obj, b2.CodeRunner) and obj.template in _PARTS and type(obj).run is b2.BrianObject.run
-    ):
-        if isinstance(obj, b2.CodeRunner):
-            raise NeedsPython(compiled=True)
+    if not isinstance(obj, b2.CodeRunner):
         obj.before_run(namespace)
         return None
+    by_gsl = "gsl" in str(getattr(obj, "method_choice", "")).lower()  # Its statements call a library.
+    if by_gsl or obj.template not in _PARTS or type(obj).run is not b2.BrianObject.run:
+        raise NotAKernel(compiled=True)
     with _requests() as requests:
         try:
             if isinstance(obj, SynapticPathway):
@@ -322,7 +321,7 @@ def _recipe(runner: b2.CodeRunner, request: _Request) -> Recipe:
     functions = {name: value for name, value in variables.items() if isinstance(value, b2.Function)}
     names: dict[str, Any] = {name: _builtin(value, request["owner"]) for name, value in functions.items()}
     if own := [functions[name] for name, builtin in names.items() if builtin is None]:
-        raise NeedsPython(all(b2.CythonCodeObject in function.implementations for function in own))
+        raise NotAKernel(all(b2.CythonCodeObject in function.implementations for function in own))
     for name, variable in variables.items():
         if isinstance(variable, Constant):
             names[name] = np.array(variable.value)[()]

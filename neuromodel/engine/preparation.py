@@ -137,7 +137,7 @@ def _kernel(obj: b2.BrianObject, namespace: Mapping[str, Any], key: int) -> Kern
     try:
         with wiring():
             recipe = internals.recipe(obj, namespace)
-    except internals.NeedsPython as need:
+    except internals.NotAKernel as need:
         with _stock() if need.compiled else wiring():
             obj.before_run(namespace)
         return None
