@@ -263,9 +263,12 @@ def recipe(obj: b2.BrianObject, namespace: Mapping[str, Any]) -> Recipe | None:
     if not requests:
         return None
     made = _recipe(obj, requests[-1])
+    if isinstance(obj, b2.StateMonitor):
+        obj.before_run(namespace)  # Its own code too, for ``record_single_timestep``.
     if isinstance(obj, SynapticPathway):
-        if not len(obj.synapses):
-            obj.initialise_queue()  # Refuses synapses that were never connected.
+        steps = {group.clock.dt_ for group in (obj.source, obj.synapses, obj.target)}
+        if not len(obj.synapses) or len(steps) > 1:
+            obj.initialise_queue()  # Refuses synapses that were never connected, and warns of unequal clocks.
         # Brian2's queue only holds spikes between runs: it needs the time step, and none of its tables.
         obj.queue.prepare(np.zeros(1), obj.source.clock.dt_, np.empty(0, np.int32))
     return made

@@ -215,6 +215,13 @@ def test_a_cell_with_compartments_runs_on_brian2s_code():
     assert_same(ours, theirs)
 
 
+def test_a_monitor_can_record_the_last_state_afterwards():
+    cells = b2.NeuronGroup(1, "dv/dt = 1/ms : 1", method="euler")
+    run(b2.Network(cells, monitor := b2.StateMonitor(cells, "v", True)), 0.2 * ms)
+    monitor.record_single_timestep()
+    np.testing.assert_allclose(monitor.v[0], [0, 0.1, 0.2])
+
+
 def test_an_operation_can_stop_the_run():
     def build():
         cells = b2.NeuronGroup(1, "dv/dt = 1/ms : 1", method="euler", name="cells")
