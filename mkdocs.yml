@@ -29,6 +29,7 @@ nav:
   - The model:
       - model.md
       - policy.md
+      - engine.md
       - extending.md
       - architecture.md
   - Evidence:
