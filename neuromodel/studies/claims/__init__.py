@@ -23,6 +23,7 @@ STUDY = Study(
         _preset("detour", "Two walls in an unseen world", behaviour.detour, axes=SUCCESS),
         _preset("latent", "Latent learning", behaviour.latent, seeds=MORE_SEEDS, axes=SUCCESS),
         _preset("homing", "Homing", behaviour.homing, seeds=MORE_SEEDS, axes=("distance from home (cm)",)),
+        _spiking("homing-uncued", "Homing with no position cue", behaviour.homing_uncued, seeds=MORE_SEEDS),
         _preset("moved-landmark", "A moved landmark", behaviour.moved_landmark, axes=SUCCESS),
         _spiking("moved-fields", "Fields that follow a moved landmark", cells.moved),
         _preset("rooms", "Five rooms on a loop", behaviour.rooms, axes=("right door (%)",)),

@@ -72,6 +72,11 @@ def homing(trials: Trials) -> Iterator[Row]:
         yield Row(f"– with replay, over {label}", [main, error], "ratio", "≤ 0.333", 2)
 
 
+def homing_uncued(trials: Trials) -> Iterator[Row]:
+    error = 100 * score_probes(without(trials, "homing", "position_cue")).error[0]
+    yield Row("Distance from home with replay, but no position cue (cm)", error)
+
+
 def moved_landmark(trials: Trials) -> Iterator[Row]:
     main = score_probes(trials.run("moved-landmark")).success
     yield Row("Probes that go to the new position (%)", main, "percent", "≥ 85", label="intact")
