@@ -50,7 +50,7 @@ class Cohort:
         side = (
             "above 0" if effect.low > 0 else "below 0" if effect.high < 0 else "not clearly different from 0"
         )
-        return f"{side} in {count} animals"
+        return f"{side}, as the mean of {count} animals"
 
     def summary(self) -> dict[str, Any]:
         effects = {

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.progress import Progress, progress_bars
 from neuromodel.compare.changes import map_change
 from neuromodel.compare.co_replay import co_replay
@@ -113,7 +114,10 @@ def write_session(
         from neuromodel.compare.model import run_circuit, thinned  # Only this needs the simulator.
 
         model = thinned(run_circuit(found, folder / "model.h5", progress), found.cells.maps.means)
-        comparison.model = find_replay(model, progress)
+        try:
+            comparison.model = find_replay(model, progress)
+        except NeuromodelError as reason:
+            raise Unsupported(f"The circuit's spikes could not be analysed. {reason}") from None
         output.save_events(comparison.model, folder / "model-events.h5")
         return side_by_side(found, comparison.model)
 

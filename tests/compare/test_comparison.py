@@ -106,8 +106,8 @@ def test_the_animal_is_the_unit_however_many_sessions_it_has():
 
     lopsided = cohort(*[("a", 1 + n / 100) for n in range(-10, 11)], ("b", -0.2), ("c", 0.1), ("d", None))
     assert lopsided.effects["gain"].value == pytest.approx(0.3)
-    assert lopsided.outcome("gain") == "not clearly different from 0 in 3 animals"
-    assert cohort(("a", 1), ("b", 1.1), ("c", 0.9)).outcome("gain") == "above 0 in 3 animals"
+    assert lopsided.outcome("gain") == "not clearly different from 0, as the mean of 3 animals"
+    assert cohort(("a", 1), ("b", 1.1), ("c", 0.9)).outcome("gain") == "above 0, as the mean of 3 animals"
 
 
 @pytest.fixture

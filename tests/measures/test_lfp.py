@@ -22,6 +22,7 @@ from neuromodel.studies.analysis.rhythms import (
     ripple_trace,
     theta_phase,
     theta_session,
+    with_delta,
     with_theta,
     with_traces,
 )
@@ -153,6 +154,15 @@ def test_a_gap_in_the_lfp_has_no_state(session, rng):
     assert total(gate.spans) == pytest.approx(80, abs=1)
     assert "For 20 s" in gate.note
     assert total(sleep_states(recording, still, gate)["wake"]) == 80
+
+
+@pytest.mark.parametrize(("moving", "asleep"), [(0.05, True), (0.4, False)])
+def test_an_animal_that_goes_in_stops_and_starts_is_awake(moving, asleep, session, rng):
+    running, still = np.array([[0, 30.0]]), np.arange(30.0, 100)[:, None] + [moving, 1]
+    lfp = with_delta(with_theta(pink_noise(100, rng), running), np.array([[30, 100.0]]), rng)
+    recording = replace(session, lfp=lfp)
+    states = sleep_states(recording, still, theta_gate(recording, running, still))
+    assert (total(states["nrem"]) > 60) == asleep
 
 
 def test_a_cell_is_not_locked_to_a_rhythm_by_its_own_spikes(session, rng):

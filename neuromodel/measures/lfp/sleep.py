@@ -6,13 +6,15 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from neuromodel._util.arrays import Floats
-from neuromodel._util.spans import difference, intersection, runs, union, within
+from neuromodel._util.spans import difference, intersection, runs, total, union, within
 from neuromodel.io.recording import Recording
 from neuromodel.measures.lfp.filters import bridged, lasting, stretches
 from neuromodel.measures.lfp.gate import DELTA, ThetaGate, power
 
 TWITCH, LEAST_STILL = 2.0, 40.0
 """An animal may sleep once it keeps still for the second of these, in seconds, bar moves under the first."""
+MOST_MOVING = 0.1
+"""The share of such a bout that its moves may fill. With more, the animal is going in stops and starts."""
 WINDOW = 10.0
 """Seconds over which delta is taken, and the least duration of a state."""
 SLOW_WAVES = 2.0
@@ -39,7 +41,9 @@ def sleep_states(recording: Recording, still: Floats, gate: ThetaGate) -> Mappin
     if recording.states or gate.theta is None or gate.source != "lfp" or not len(gate.spans):
         return recording.states
     signal = gate.theta.signal
-    quiet = intersection(lasting(bridged(still, TWITCH), LEAST_STILL), stretches(signal))
+    bouts = lasting(bridged(still, TWITCH), LEAST_STILL)
+    shares = np.array([total(intersection(still, bout)) / total(bout) for bout in bouts])
+    quiet = intersection(bouts[shares > 1 - MOST_MOVING], stretches(signal))
     # A median, since sharp waves have power in the delta band too.
     delta = median_filter(power(signal, DELTA, 0.1), round(WINDOW * signal.rate))
     strong = delta > SLOW_WAVES * np.median(delta[within(signal.times, gate.spans)])
