@@ -35,10 +35,15 @@ class Decoder:
     log_rates: Floats
     """Shape (cells, points)."""
     total_rate: Floats
-    log_prior: Floats = field(default_factory=lambda: np.zeros(1, np.float32))
+    log_prior: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    """By default, flat."""
     bins: Ints = field(default_factory=lambda: np.zeros(0, int))
     """Each point's place in the flattened maps."""
     _totals: dict[bytes, Floats] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if not len(self.log_prior):
+            object.__setattr__(self, "log_prior", np.zeros(len(self.points), np.float32))
 
     @classmethod
     def of(cls, maps: RateMaps, floor: float = FLOOR) -> Self:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, label
+from scipy.ndimage import gaussian_filter
 from scipy.special import xlogy
 
 from neuromodel._util.arrays import Floats, Ints
@@ -45,15 +45,6 @@ class RateMaps:
     @property
     def peaks(self) -> Floats:
         return np.fmax.reduce(self.rates, axis=(1, 2))
-
-    def field_diameters(self, threshold: float = 0.2) -> Floats:
-        """The diameter of a disc as large as each cell's highest field: the bins around it above 20% of the
-        peak."""
-        areas = []
-        for rates in np.nan_to_num(self.rates):
-            fields = label(rates > threshold * rates.max())[0]
-            areas.append((fields == fields.flat[rates.argmax()]).sum() if rates.any() else np.nan)
-        return 2 * self.bin_size * np.sqrt(np.array(areas) / np.pi)
 
     def _average(self, values: Floats) -> Floats:
         seconds = self.occupancy if self.exposure is None else self.exposure

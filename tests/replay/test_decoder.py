@@ -8,6 +8,7 @@ from neuromodel.measures.rate_maps import RateMaps
 from neuromodel.measures.replay.bursts import Burst
 from neuromodel.measures.replay.cells import Cells
 from neuromodel.measures.replay.curves import BLUR, Curves
+from neuromodel.measures.replay.paths import decode
 from neuromodel.measures.replay.planted import bumps
 from neuromodel.measures.replay.sequences import Windows, relabelled, shifted
 from neuromodel.measures.tuning import aligned_correlation
@@ -53,6 +54,13 @@ def test_a_place_that_was_barely_visited_does_not_attract_stray_spikes():
     assert Decoder.of(maps).best(np.array([[3, 2]]), 0.02)[0, 1] < 0.5
     maps.occupancy[:] = 1
     assert Decoder.of(maps).best(np.array([[3, 2]]), 0.02)[0, 1] > 0.8
+
+
+def test_a_decoder_made_without_a_prior_has_a_flat_one():
+    own = Decoder.of(maps_of([[0.225, 0.725], [0.8, 0.2]]))
+    burst = Burst(0, 0.05, np.linspace(0, 0.049, 5), np.zeros(5, int))
+    path = decode(burst, Decoder(own.points, own.log_rates, own.total_rate))
+    assert np.linalg.norm(path.positions - [0.225, 0.725], axis=1).max() < 0.15
 
 
 def test_the_silence_of_a_cell_that_was_not_observed_says_nothing():
