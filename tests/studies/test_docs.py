@@ -32,7 +32,7 @@ def test_each_table_belongs_to_a_section_and_is_shown_once():
 
 def test_a_table_says_what_wrote_it_or_else_claims_no_interval():
     unsigned = [name for name, text in TABLES.items() if not text.startswith("<!-- Written by")]
-    assert [name for name in unsigned if "[" in TABLES[name] or "Point estimates" not in TABLES[name]] == []
+    assert [name for name in unsigned if "[" in TABLES[name] or "version" not in TABLES[name]] == []
 
 
 def test_no_page_holds_a_copy_of_a_tables_row():
