@@ -106,6 +106,8 @@ class VelocityInput:
 
     def push(self, displacements: Floats) -> Floats:
         self.owed += displacements
+        if not self.owed.any():  # Much of a run is spent standing still.
+            return np.zeros_like(self.owed)
         distance = np.hypot(*self.owed.T)
         direction = self.owed / np.maximum(distance, 1e-12)[:, None]
         self.owed = direction * np.maximum(distance - self._strides[:, -1], 0)[:, None]

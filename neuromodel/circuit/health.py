@@ -8,11 +8,11 @@ from neuromodel.circuit.assembly import Assembly
 from neuromodel.circuit.states import BrainState
 from neuromodel.experiment.agent import Senses
 
-EVERY = 0.1
+EVERY = 0.2
 """Seconds between two looks."""
-LASTING = 10
+LASTING = 5
 """Looks in a row for which a fault must stay."""
-PATIENCE = 4
+PATIENCE = 2
 """Looks at which a population ought to have been firing, before its silence counts."""
 RUNAWAY, CEILING, SHORTEST = 25.0, 400.0, 0.2
 """A population runs away at so many times its usual rate, or at so many Hz a cell, over so many seconds."""
