@@ -21,7 +21,7 @@ from neuromodel.planners.grounded import spacing
 
 POINTS = 8
 MOST_EVENTS, MOST_EARLIER = 100, 100
-"""Replays that are scored, and earlier ones that a planner is told of."""
+"""Replays that are scored, and earlier events that a planner is told of."""
 LOCAL = 0.3
 """A replay first decoded within this many metres of the animal is taken to have begun at it."""
 
@@ -104,8 +104,10 @@ def _requests(found: Replays) -> list[tuple[ReplayRequest, Floats]]:
     visits, goals = np.nonzero(cdist(places, recording.goals) < recording.analysis.goal_radius)
     inside = arena.contains(places)
     ground, walked_by = places[inside], times[inside]
-    events = np.flatnonzero(found.is_replay & (found.spans[:, 0] > walked_by[0]))
-    scored = set(spread_out(events.tolist(), MOST_EVENTS))
+    # The past holds every candidate: one that turned back on itself is no replay, but a planner learned
+    # from it.
+    events = np.flatnonzero(found.spans[:, 0] > walked_by[0])
+    scored = set(spread_out(events[found.is_replay[events]].tolist(), MOST_EVENTS))
     requests: list[tuple[ReplayRequest, Floats]] = []
     earlier: deque[Floats] = deque(maxlen=MOST_EARLIER)
     for event in events:

@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import signal
 import socket
 import sys
 from collections.abc import Iterator
@@ -11,12 +12,17 @@ from pathlib import Path
 from typing import Any
 
 import cryptography  # noqa: F401  Dask imports it only later, and then gives no hint of the extra.
-from dask_jobqueue.slurm import SLURMCluster, SLURMJob
 from distributed import Client, Status
 
 from neuromodel._util.errors import NeuromodelError
 from neuromodel.sweep.clusters import LOOPBACK, NO_DASHBOARD, Connection
 from neuromodel.sweep.description import Slurm
+
+# Importing dask-jobqueue makes Ctrl-C end the whole process, and with the status of a success.
+_on_ctrl_c = signal.getsignal(signal.SIGINT)
+from dask_jobqueue.slurm import SLURMCluster, SLURMJob  # noqa: E402
+
+signal.signal(signal.SIGINT, _on_ctrl_c)
 
 MARGIN = 120
 """Seconds before its time limit at which a job retires, at the least. They cover a slow start too."""

@@ -156,7 +156,10 @@ def test_engines_on_one_clock_keep_their_own_time():
 
 
 @each_backend
-def test_ctrl_c_interrupts_a_long_call(backend):
+def test_ctrl_c_interrupts_a_long_call(backend, request):
+    # A shell starts background jobs with Ctrl-C ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     engine = Engine(*small(), backend=backend)
     threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):

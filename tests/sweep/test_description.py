@@ -1,5 +1,7 @@
-from pathlib import Path
+import sys
+from pathlib import subprocess
 
+import Path
 import pytest
 
 import neuromodel as nm
@@ -147,3 +149,8 @@ def test_a_run_is_known_by_the_contents_of_its_inputs(jobs, tmp_path):
 @pytest.mark.parametrize(("name", "runs"), [("dependence", 144), ("slurm-sweep", 400)])
 def test_the_examples_are_valid(name, runs):
     assert len(plan(load_sweep(Path(__file__).parents[2] / "data" / f"{name}.toml"))) == runs
+
+
+def test_ctrl_c_still_interrupts_once_slurm_is_in_use():
+    code = "from signal import *; own = getsignal(SIGINT); import neuromodel.sweep.slurm"
+    subprocess.run([sys.executable, "-c", f"{code}; assert getsignal(SIGINT) is own"], check=True)
