@@ -40,14 +40,13 @@ class SpikingAgent:
         if (synapses := sum(part.synapse_count for part in circuit.parts)) > MAX_SYNAPSES:
             raise NeuromodelError(
                 f"These settings need {synapses:,} synapses; the limit is {MAX_SYNAPSES:,}. Lower "
-                "'grid_side' or "
-                "'vector_side' in 'circuit.conjunctive', or 'circuit.sheets.side' if its synapses are "
-                "explicit."
+                "'grid_side' or 'vector_side' in 'circuit.conjunctive', or 'circuit.sheets.side' if its "
+                "synapses are explicit."
             )
         self._foreseen = check_codes(circuit.experiment, arena_size)
         self._steps = round(self.tick / circuit.settings.time_step)
         cells = sum(cells.population.size for cells in circuit.populations.values())
-        # Fitted to the default circuit on the engine, and rounded up.
+        # Rough figures for the default circuit.
         self.cost = Cost(
             memory_bytes=250e6 + 70 * synapses * (1 + 2 * any(phase.circuit for phase in experiment.phases)),
             building_seconds=2 + 1.6e-7 * synapses,
@@ -94,13 +93,11 @@ class SpikingAgent:
                 circuit.network, circuit.clock, progress, seed=experiment.seed, backend=experiment.backend
             )
         except BuildError as error:
-            setting = (
-                "circuit.memory.rule"
-                if error.name == circuit.memory.synapses.post.name
-                else "circuit.neurons"
-            )
-            blamed = setting == "circuit.memory.rule" or circuit.neurons
-            raise NeuromodelError(f"{error} Check '{setting}'." if blamed else str(error)) from error
+            if error.name == circuit.memory.synapses.post.name:
+                raise NeuromodelError(f"{error} Check 'circuit.memory.rule'.") from error
+            if circuit.neurons:
+                raise NeuromodelError(f"{error} Check 'circuit.neurons'.") from error
+            raise
         self._recorder, self._lesions = Recorder(circuit, self.engine), Lesions(circuit)
         self._drugs, self._health = Drugs(circuit, self._declared), health.Health(circuit)
         self._sensing, self._acting = (
@@ -149,10 +146,8 @@ class SpikingAgent:
         """Put the circuit in the state for this moment, if it is not in it."""
         circuit = self.circuit
         time = self._ticks * self._steps * circuit.settings.time_step
-        if (
-            changed := (entering := (condition, self._met_an_object, self._remote, between_rooms))
-            != self._entered
-        ):
+        entering = (condition, self._met_an_object, self._remote, between_rooms)
+        if changed := entering != self._entered:
             if condition.drug != self._drugs.given:
                 self._drugs.give(condition.drug)
                 self.engine.refresh()
@@ -161,18 +156,16 @@ class SpikingAgent:
             # A remote replay whose start is unknown would bind the vectors to the wrong places.
             unplaced = self._remote and not circuit.anchors.stored[condition.carried or 0]
             learning = self._experiment.controls.plasticity and condition.encoding and not unplaced
-            self._entered, self._state = (
-                entering,
-                BrainState(
-                    condition.mode,
-                    learning,
-                    condition.silenced,
-                    condition.carried,
-                    self._remote,
-                    self._met_an_object,
-                    between_rooms,
-                    self._theta_start or 0.0,
-                ),
+            self._entered = entering
+            self._state = BrainState(
+                condition.mode,
+                learning,
+                condition.silenced,
+                condition.carried,
+                self._remote,
+                self._met_an_object,
+                between_rooms,
+                self._theta_start or 0.0,
             )
             whole = condition.silenced - self._self_silencing
             self._lesions.silence([*condition.lesions, *((name, 1.0) for name in whole)])

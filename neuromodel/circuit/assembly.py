@@ -75,8 +75,8 @@ class Assembly:
             if not np.array_equal(array(group, name), values):
                 raise NeuromodelError(
                     f"'{name}' of '{group.name}' was set by hand, but the brain state or the senses set it "
-                    "as the run "
-                    "goes. Change the setting behind it, for the whole run or in a phase's 'circuit'."
+                    "as the run goes. Change the setting behind it, for the whole run or in a phase's "
+                    "'circuit'."
                 )
         self._off = [obj for obj in self.network.sorted_objects if not obj.active]
         declared = {cells.group for cells in self.populations.values()}

@@ -47,9 +47,8 @@ class Drugs:
             for name, value in (getattr(after, "namespace", None) or {}).items():
                 if np.any(value != before.namespace[name]):
                     found.append((live.namespace, name, value))
+            plain, own = own_arrays(before), own_arrays(live)
             for name, values in own_arrays(after).items():
-                if after.variables[name].constant and len(
-                    at := np.flatnonzero(values != own_arrays(before)[name])
-                ):
-                    found.append((own_arrays(live)[name], at, values[at]))
+                if after.variables[name].constant and len(at := np.flatnonzero(values != plain[name])):
+                    found.append((own[name], at, values[at]))
         return found
