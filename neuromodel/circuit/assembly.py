@@ -2,6 +2,7 @@
 
 import hashlib
 from functools import cached_property
+from itertools import count
 from typing import Any, TypeVar
 
 import brian2 as b2
@@ -27,6 +28,7 @@ class Assembly:
         """The settings for which inputs and weights are scaled. A phase's changes leave these alone."""
         self.parts: list[Part] = []
         self.populations: dict[str, Cells] = {}
+        self.pools = count()
         self._off: list[b2.BrianObject] = []
 
     def add(self, kind: type[AnyPart], *arguments: Any) -> AnyPart:

@@ -6,12 +6,23 @@ from typing import Any
 
 import brian2 as b2
 
-from neuromodel.settings.circuit import Membrane
+from neuromodel.settings.cells import Cell, Membrane, PrincipalCell
 from neuromodel.settings.neurons import AdaptiveExponential, Custom, Leaky, Neuron
 
 LEAK = "g_leak*(E_leak - v)"
 SYNAPSES = "g_exc*(E_exc - v) + g_inh*(E_inh - v)"
 STIMULUS = "g_stimulus*(E_exc - v)"
+
+# A noisy cell counts the time since its last spike. That gives its refractory period and, in a principal cell,
+# the excitation that can turn a spike into a burst.
+NOISY = "dsince_spike/dt = 1 : second"
+RECOVERED = "since_spike > recovery"
+NOISE = "noise_sd * sqrt(2 * g_leak / capacitance) * xi"
+AFTER_SPIKE = """
+g_burst = depolarisation * clip(1 - since_spike/burst_time, 0, 1) : siemens
+dg_adaptation/dt = -g_adaptation / adaptation_time : siemens
+"""
+PRINCIPAL = "(g_exc + g_burst)*(E_exc - v) + (g_inh + g_adaptation)*(E_inh - v)"
 
 LEAKY = Custom()
 ADAPTIVE_EXPONENTIAL = Custom(
@@ -21,7 +32,7 @@ ADAPTIVE_EXPONENTIAL = Custom(
     reset="I_adaptation += increment",
 )
 
-# Each cell carries its own random stream (Park and Miller's generator) as a state variable, so that what one
+# Any other cell has noise only in its reset. It carries its own random stream (Park and Miller's generator) as a state variable, so that what one
 # cell draws never depends on another's spikes.
 RESET = """
 noise = (48271 * noise) % 2147483647
@@ -43,21 +54,12 @@ class Model:
 
 
 def neuron_model(
-    neuron: Neuron, membrane: Membrane, time_constant: float, stimulated: bool, mixed: bool
+    neuron: Neuron, membrane: Membrane, cell: float | Cell, time_step: float, stimulated: bool, mixed: bool
 ) -> Model:
-    """With ``mixed``, only the cells whose ``other_model`` is 1 have it, and the rest are leaky."""
+    """``cell`` describes a noisy cell, or is the membrane time constant of a plain one. With ``mixed``, only
+    the cells whose ``other_model`` is 1 have the given model, and the rest are leaky."""
     g_leak, form = membrane.leak * b2.siemens, LEAKY if isinstance(neuron, Leaky) else neuron
-    constants = {
-        "g_leak": g_leak,
-        "capacitance": g_leak * time_constant * b2.second,
-        "E_leak": membrane.rest * b2.volt,
-        "E_exc": membrane.excitatory_reversal * b2.volt,
-        "E_inh": membrane.inhibitory_reversal * b2.volt,
-        "v_threshold": membrane.threshold * b2.volt,
-        "v_reset": membrane.reset * b2.volt,
-        "reset_range": membrane.reset_noise * UNIFORM_RANGE * b2.volt,
-        "refractory_time": neuron.refractory * b2.second,
-    }
+    constants = _constants(membrane, cell, time_step) | {"refractory_time": neuron.refractory * b2.second}
     if isinstance(form, AdaptiveExponential):
         constants |= {
             "slope": form.slope * b2.volt,
@@ -67,14 +69,52 @@ def neuron_model(
         }
         form = ADAPTIVE_EXPONENTIAL
     current, threshold, refractory = form.current, form.threshold, "refractory_time"
-    lines = ["noise : integer", form.equations, "g_stimulus : siemens" * stimulated]
+    lines = [form.equations, "g_stimulus : siemens" * stimulated]
     if mixed:
         current = f"other_model*({current}) + (1 - other_model)*({LEAKY.current})"
         threshold = f"(other_model == 1 and ({threshold})) or (other_model == 0 and {LEAKY.threshold})"
         refractory = "other_model*refractory_time"
         lines.append("other_model : integer (constant)")
+    change, synapses = f"({current}) / capacitance", SYNAPSES
+    if isinstance(cell, Cell):
+        change, threshold = f"int({RECOVERED}) * {change} + {NOISE}", f"({threshold}) and {RECOVERED}"
+        reset = "v = v_reset\nsince_spike = 0*ms\n"
+        lines.append(NOISY)
+    else:
+        reset = RESET
+        lines.append("noise : integer")
+    if isinstance(cell, PrincipalCell):
+        synapses, reset = PRINCIPAL, reset + "g_adaptation += adaptation\n"
+        lines.append(AFTER_SPIKE)
     held = " (unless refractory)" * bool(neuron.refractory)
-    currents = {"I_leak": LEAK, "I_synapses": SYNAPSES + f" + {STIMULUS}" * stimulated}
-    equations = "\n".join([f"dv/dt = ({current}) / capacitance : volt{held}", *lines, ""])
+    currents = {"I_leak": LEAK, "I_synapses": synapses + f" + {STIMULUS}" * stimulated}
+    equations = "\n".join([f"dv/dt = {change} : volt{held}", *lines, ""])
     equations = re.sub(r"\bI_(leak|synapses)\b", lambda name: f"({currents[name[0]]})", equations)
-    return Model(equations, threshold, f"{RESET}{form.reset}\n", bool(held) and refractory, constants)
+    return Model(equations, threshold, f"{reset}{form.reset}\n", bool(held) and refractory, constants)
+
+
+def _constants(membrane: Membrane, cell: float | Cell, time_step: float) -> dict[str, Any]:
+    g_leak = membrane.leak * b2.siemens
+    constants = {
+        "g_leak": g_leak,
+        "capacitance": g_leak * (cell.membrane_time if isinstance(cell, Cell) else cell) * b2.second,
+        "E_leak": membrane.rest * b2.volt,
+        "E_exc": membrane.excitatory_reversal * b2.volt,
+        "E_inh": membrane.inhibitory_reversal * b2.volt,
+        "v_threshold": membrane.threshold * b2.volt,
+        "v_reset": (cell if isinstance(cell, Cell) else membrane).reset * b2.volt,
+        "reset_range": membrane.reset_noise * UNIFORM_RANGE * b2.volt,
+    }
+    if isinstance(cell, Cell):
+        constants |= {
+            "noise_sd": cell.noise * b2.volt,
+            "recovery": (cell.refractory - time_step / 2) * b2.second,
+        }
+    if isinstance(cell, PrincipalCell):
+        constants |= {
+            "depolarisation": cell.depolarisation * g_leak,
+            "burst_time": membrane.burst_time * b2.second,
+            "adaptation": cell.adaptation * g_leak,
+            "adaptation_time": cell.adaptation_time * b2.second,
+        }
+    return constants

@@ -15,14 +15,19 @@ from neuromodel._util.progress import Progress
 from neuromodel._util.seeds import stream
 from neuromodel.circuit.neurons import neuron_model
 from neuromodel.circuit.states import BrainState, Theta
-from neuromodel.engine import array, connect
+from neuromodel.engine import array, connect, declare_single
 from neuromodel.experiment.agent import Action, Senses
 from neuromodel.io.recording import Population
+from neuromodel.settings.cells import Cell
 from neuromodel.settings.circuit import CircuitSettings
 from neuromodel.settings.neurons import Leaky
 
 if TYPE_CHECKING:
     from neuromodel.circuit.network import Circuit
+
+
+CELLS = 1000
+"""The place of the cells in Brian2's order of updates, which is after every pool."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,7 +236,14 @@ class Part:
         )
 
     def neurons(
-        self, name: str, equations: str, membrane_time: float, reset: str = "", **constants: Any
+        self,
+        name: str,
+        equations: str,
+        membrane_time: float | Cell,
+        reset: str = "",
+        *,
+        clock: b2.Clock | None = None,
+        **constants: Any,
     ) -> b2.NeuronGroup:
         """Build the cells of a declared population, with the neuron model that the settings give it.
 
@@ -242,9 +254,12 @@ class Part:
         equations
             Brian2 equations that define the conductances ``g_exc`` and ``g_inh``.
         membrane_time
-            The membrane's time constant, s.
+            The membrane's time constant, s. Or a table of settings such as ``circuit.place``, for cells that
+            are noisy and refractory like those.
         reset
             What a spike does, besides resetting the potential.
+        clock
+            Another clock than the circuit's.
         **constants
             The values of names in the equations.
         """
@@ -264,29 +279,46 @@ class Part:
             any(c.population.name in circuit.stimulated for c in members),
             0 < len(other) < len(members),
         )
-        model = neuron_model(next(iter(other.values()), Leaky()), membrane, membrane_time, stimulated, mixed)
+        clock, noisy = clock or circuit.clock, isinstance(membrane_time, Cell)
+        neuron = next(iter(other.values()), Leaky())
+        model = neuron_model(neuron, membrane, membrane_time, clock.dt_, stimulated, mixed)
+        whole = b2.Equations(model.equations + equations)
         group = b2.NeuronGroup(
             size := sum(len(cells.indices) for cells in members),
-            model.equations + equations,
+            whole,
             threshold=model.threshold,
             reset=model.reset + reset,
             refractory=model.refractory,
             method="euler",
-            dtype={"noise": np.int64, "v": np.float32, "g_recurrent": np.float32},
-            clock=circuit.clock,
+            dtype=_single(whole) if noisy else {"noise": np.int64, "v": np.float32},
+            clock=clock,
             name=name,
-            order=1,
+            order=CELLS,
             namespace=model.constants | constants,
         )
         rng = stream(circuit.experiment.seed, name)
-        group.v_ = rng.uniform(membrane.rest, membrane.threshold, size)
-        group.noise = rng.integers(1, 2147483647, size)
+        if noisy:
+            group.v_, group.since_spike_ = membrane.rest, 1
+            if not model.refractory:
+                declare_single(group)
+        else:
+            group.v_ = rng.uniform(membrane.rest, membrane.threshold, size)
+            group.noise = rng.integers(1, 2147483647, size)
         for cells in other if mixed else ():
             array(group, "other_model")[cells.indices] = 1
         self.objects.append(group)
         return group
 
-    def pool(self, name: str, size: int, equations: str, **constants: Any) -> b2.NeuronGroup:
+    def pool(
+        self,
+        name: str,
+        size: int,
+        equations: str,
+        *,
+        single: bool = False,
+        clock: b2.Clock | None = None,
+        **constants: Any,
+    ) -> b2.NeuronGroup:
         """Build synaptic variables that many cells have in common, to integrate them once for all.
 
         Parameters
@@ -296,13 +328,27 @@ class Part:
         size
             Its number of units.
         equations
-            Their Brian2 equations.
+            Their Brian2 equations. Pools are updated in the order in which they are built, before any cell.
+        single
+            Whether single precision will do, as for a large pool.
+        clock
+            Another clock than the circuit's.
         **constants
             The values of names in the equations.
         """
+        whole = b2.Equations(equations)
         group = b2.NeuronGroup(
-            size, equations, method="euler", clock=self.circuit.clock, name=name, namespace=constants
+            size,
+            whole,
+            method="euler",
+            dtype=_single(whole) if single else None,
+            clock=clock or self.circuit.clock,
+            name=name,
+            order=next(self.circuit.pools),
+            namespace=constants,
         )
+        if single:
+            declare_single(group)
         self.objects.append(group)
         return group
 
@@ -320,11 +366,12 @@ class Part:
         i, j
             For each synapse, its cell in the source and in the target.
         **options
-            As for ``brian2.Synapses``. Without a ``delay``, they act within the time step.
+            As for ``brian2.Synapses``. Without a ``delay``, they have that of ``circuit.membrane``.
         """
-        instant = {pathway: 0 * b2.ms for pathway in ("pre", "post") if f"on_{pathway}" in options}
-        options = {"delay": instant, "namespace": {}} | options
-        synapses = b2.Synapses(source, target, clock=self.circuit.clock, name=name, **options)
+        delay = {"pre": self.settings.membrane.delay * b2.second, "post": 0 * b2.second}
+        delay = {pathway: time for pathway, time in delay.items() if f"on_{pathway}" in options}
+        options = {"delay": delay, "namespace": {}, "clock": source.clock} | options
+        synapses = b2.Synapses(source, target, name=name, **options)
         connect(synapses, i, j)
         self.objects.append(synapses)
         return synapses
@@ -352,6 +399,10 @@ class Part:
         """
         for obj in self.objects:
             obj.active = awake
+
+
+def _single(equations: b2.Equations) -> dict[str, type]:
+    return {name: np.float32 for name, line in equations.items() if line.var_type == "float"}
 
 
 class ObjectPart(Part):

@@ -12,6 +12,7 @@ sys.excepthook = _excepthook
 logging.captureWarnings(False)
 
 from neuromodel.engine.internals import array, connect, discard  # noqa: E402
+from neuromodel.engine.precision import declare_single  # noqa: E402
 from neuromodel.engine.preparation import Backend, BuildError, target, wiring  # noqa: E402
 from neuromodel.engine.recorders import Samples  # noqa: E402
 from neuromodel.engine.rows import declare_rows  # noqa: E402
@@ -25,6 +26,7 @@ __all__ = [
     "array",
     "connect",
     "declare_rows",
+    "declare_single",
     "discard",
     "run",
     "target",

@@ -375,7 +375,7 @@ def _threshold(runner: Any, named: Any, options: Any, live: Any) -> dict[str, An
     parts = {"size": named("N"), "space": live(options["eventspace_variable"]), "condition": "_cond"}
     if options["_uses_refractory"]:
         parts |= {name: named(name) for name in ("not_refractory", "lastspike")}
-    return parts | {"refractory": options["_uses_refractory"]}
+    return parts | {"refractory": options["_uses_refractory"], "group": runner.group}
 
 
 def _reset(runner: Any, named: Any, options: Any, live: Any) -> dict[str, Any]:

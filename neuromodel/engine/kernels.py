@@ -8,7 +8,7 @@ import brian2 as b2
 import jinja2
 import numpy as np
 
-from neuromodel.engine import compiler, internals, rows
+from neuromodel.engine import compiler, internals, precision, rows
 from neuromodel.engine.pathways import Route
 from neuromodel.engine.recipes import Recipe, Stored
 from neuromodel.engine.tables import Table
@@ -31,8 +31,8 @@ class Kernel(Call):
 
     def __init__(self, obj: b2.BrianObject, recipe: Recipe, key: int) -> None:
         self._object, self._recipe = obj, recipe
-        self._translation = translation = Translation(recipe, key)
         parts, table = dict(recipe.parts), None
+        self._translation = translation = Translation(recipe, key, precision.is_single(parts.get("group")))
         self.route: Route | None = None
         self.records = "kept" in parts
         self._columns = rows.declared_columns(parts["group"]) if "group" in parts else 0
@@ -80,6 +80,8 @@ class Kernel(Call):
             return "column"
         if self._columns and rows.is_of_row(values, self._columns):
             return f"{bind(values)}[first]"
+        if self._columns and rows.follows_columns(values, self._columns):
+            return f"{bind(values)}[first] + column"
         if len(values) and (np.diff(values) == 1).all():  # As in a subgroup.
             return f"index + {bind(int(values[0]))}"
         return None

@@ -10,7 +10,7 @@ def declare_rows(group: b2.NeuronGroup, columns: int) -> None:
     """Say that a group's cells lie in rows of equal length. This changes its speed, and never its results.
 
     A linked variable is looked up cell by cell, which is slow. In a group with rows, one whose index is the
-    same all along each row, or is the cell's column, is read as fast as the cell's own variables.
+    same all along each row, or counts up along it, is read as fast as the cell's own variables.
 
     Parameters
     ----------
@@ -33,6 +33,10 @@ def declared_columns(group: b2.Group) -> int:
 
 def is_column(values: np.ndarray, columns: int) -> bool:
     return bool((values.reshape(-1, columns) == np.arange(columns)).all())
+
+
+def follows_columns(values: np.ndarray, columns: int) -> bool:
+    return is_column(values - np.repeat(values[::columns], columns), columns)
 
 
 def is_of_row(values: np.ndarray, columns: int) -> bool:

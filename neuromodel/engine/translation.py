@@ -48,10 +48,11 @@ def kind(values: Any) -> str:
 
 
 class Translation:
-    """The code of one kernel, and the arguments that it needs. ``key`` seeds its random numbers."""
+    """The code of one kernel, and the arguments that it needs. ``key`` seeds its random numbers. With
+    ``single``, what runs for each cell is computed in single precision."""
 
-    def __init__(self, recipe: Recipe, key: int) -> None:
-        self._recipe, self._key = recipe, np.uint64(key)
+    def __init__(self, recipe: Recipe, key: int, single: bool) -> None:
+        self._recipe, self._key, self._single = recipe, np.uint64(key), single
         self.arguments: list[np.ndarray] = []
         self._bound: dict[object, str] = {}
         self._locals: dict[str, str] = {}
@@ -95,6 +96,7 @@ class Translation:
     def _block(self, block: Block, index: str, shortcut: Shortcut, vectorised: bool) -> str:
         """As in Brian2, all stored variables are read first and written last."""
         self._index, self._shortcut, self._vectorised = index, shortcut, vectorised
+        self._narrow = self._single and vectorised
         self._written = [self._stored(name).values for name in block.written]
         self._reads: dict[str, str] = {}
         lines = [self._statement(statement) for statement in block.statements]
@@ -134,7 +136,8 @@ class Translation:
             test = " & ".join(f"{'' if true else '!'}{self._name(flag)}" for flag, true in assumed)
             value = f"({test}) ? {case} : {value}" if value else case
         if operator == ":=":
-            return f"{_local_kind(statement.dtype)} {name} = {value};"
+            narrowed = self._narrow and statement.dtype.kind == "f"
+            return f"{'float' if narrowed else _local_kind(statement.dtype)} {name} = {value};"
         if statement.condition:
             value = f"{self._name(statement.condition)} ? decltype({name})({value}) : {name}"
         return f"{name} = {value};"
@@ -142,7 +145,9 @@ class Translation:
     def _expression(self, node: ast.expr, compared: bool = False) -> str:
         match node:
             case ast.Name(name):
-                return self._name(name)
+                return f"narrow({self._name(name)})" if self._narrow else self._name(name)
+            case ast.Constant(float(value)) if self._narrow and np.isfinite(value):
+                return f"float({value!r})"
             case ast.Constant(value):
                 return {"True": "true", "False": "false", "inf": "__builtin_inf()"}.get(
                     repr(value), repr(value)
@@ -171,6 +176,9 @@ class Translation:
             ):
                 values = [self.bind(value, f"{name} {slot}") for slot, value in enumerate(function.leading)]
                 values += [self._expression(argument) for argument in arguments]
+                if function.name == "randn" and self._narrow:
+                    self._draws += 1
+                    return f"quick_randn(stream, {self._draws}, {self._index})"
                 if function.random:
                     self._draws += 1
                     values.append(f"draw(stream, {self._draws}, {self._index})")
@@ -185,6 +193,8 @@ class Translation:
             return f"vector_{name}"
         if function.leading:
             return name
+        if self._narrow and name in ("clip", "sqrt"):
+            return f"single_{name}"
         return f"b2_{name}" if name in OURS else f"__builtin_{name.replace('arc', 'a')}"
 
 

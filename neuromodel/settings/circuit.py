@@ -6,79 +6,10 @@ from typing import Literal, Self
 from pydantic import Field, ValidationError, field_validator
 
 from neuromodel._util.errors import suggest
+from neuromodel.settings.attractors import Integrators, Interneurons, Sheets, Sweepers
 from neuromodel.settings.base import FIXED, Section
+from neuromodel.settings.cells import Membrane
 from neuromodel.settings.neurons import AnyNeuron
-
-
-class Membrane(Section):
-    """The leaky integrate-and-fire membrane that all cells share. Textbook cortical values."""
-
-    leak: float = Field(10e-9, ge=1e-9, le=1e-7)
-    """Leak conductance, S."""
-    rest: float = Field(-0.065, ge=-0.08, le=-0.056)
-    """Resting potential, V."""
-    threshold: float = Field(-0.050, ge=-0.055, le=-0.04)
-    """Spike threshold, V."""
-    reset: float = Field(-0.062, ge=-0.08, le=-0.056)
-    """Mean potential after a spike, V."""
-    reset_noise: float = Field(0.002, ge=0, le=0.006)
-    """SD of the potential after a spike, V. Resets are the circuit's only noise. Tuned."""
-    excitatory_reversal: float = Field(0.0, ge=-0.02, le=0.02)
-    """Reversal potential of excitation, V."""
-    inhibitory_reversal: float = Field(-0.080, ge=-0.1, le=-0.06)
-    """Reversal potential of inhibition, V."""
-
-
-class Sheets(Section):
-    """The continuous attractors behind grid and object-vector codes. Tuned."""
-
-    side: int = Field(24, ge=12, le=64, json_schema_extra=FIXED)
-    """Phases along each side of the torus; a sheet has 4 x side² cells."""
-    membrane_time: float = Field(0.040, ge=0.01, le=0.1)
-    """Membrane time constant, s."""
-    uniform_weight: float = Field(10.0, ge=0, le=30)
-    """The part of recurrent inhibition that all pairs of cells share."""
-    tuned_weight: float = Field(3.0, ge=0, le=10)
-    """How much each of the three cosines spares cells of like phase."""
-    shift: float = Field(0.9, gt=0, le=1.5)
-    """Offset of a cell's output along its preferred direction, radians of phase."""
-    drive: float = Field(0.8, ge=0.5, le=3)
-    """Tonic excitation while behaving."""
-    replay_drive: float = Field(3.0, ge=0.5, le=5)
-    """Tonic excitation during replay."""
-    theta_depth: float = Field(0.12, ge=0, le=0.5)
-    """Theta modulation of the tonic excitation. It keeps a slow bump from sticking to the lattice of
-    cells."""
-    design_speed: float = Field(0.76, ge=0.2, le=3)
-    """Running speed that the slow synapses are sized for, m/s. Drift grows with it."""
-    replay_design_speed: float = Field(8.0, ge=2, le=12)
-    """Replay speed that the fast synapses are sized for, m/s."""
-    readout_time: float = Field(0.008, ge=0.002, le=0.1)
-    """Decay of the synapses by which other populations read a sheet, s."""
-    synapses: Literal["factorised", "explicit", "shuffled"] = Field("factorised", json_schema_extra=FIXED)
-    """The same weights as seven shared modes or one by one (slow), or one by one and shuffled, as a
-    lesion."""
-    slow_stride: float = Field(0.085, gt=0, le=1)
-    """Periods that a bump moves in one slow time constant, at a strong but safe push. It sizes the
-    synapses."""
-    fast_stride: float = Field(0.068, gt=0, le=1)
-    """The same for the fast synapses."""
-    longest_slow: float = Field(0.7, ge=0.01, le=5)
-    """Longest decay of the slow synapses, s. With more, a vector sheet would not ignite in time."""
-    longest_fast: float = Field(0.026, ge=0.002, le=0.2)
-    """Longest decay of the fast synapses, s. With more, they would not settle before a replay moves."""
-    coherence: float = Field(0.67, gt=0, le=1)
-    """Depth of a cue, as the tuned share of a bump's own output. Measured."""
-    follows_theta: float = Field(0.1, gt=0, le=5)
-    """Inhibition slower than this hardly opposes theta, so its sheet gets less modulation, s."""
-    seeding: float = Field(8.0, ge=0, le=50)
-    """Extra depth of a cue in a silent sheet, so that a new bump forms beneath it, Hz."""
-    forming_rate: float = Field(3.0, gt=0, le=50)
-    """Mean rate at which that extra depth is gone, Hz."""
-    sustaining_rate: float = Field(0.7, gt=0, le=10)
-    """A vector sheet that fires at twice this mean rate keeps up its drive by itself, Hz."""
-    clear_time: float = Field(0.02, ge=0.002, le=1)
-    """Time in which a silenced sheet forgets its bump, s."""
 
 
 class Grid(Section):
@@ -338,6 +269,9 @@ class CircuitSettings(Section):
     """Your own parts of the circuit, each as "module:Class"."""
     membrane: Membrane = Membrane()
     sheets: Sheets = Sheets()
+    integrators: Integrators = Integrators()
+    sweepers: Sweepers = Sweepers()
+    interneurons: Interneurons = Interneurons()
     grid: Grid = Grid()
     vector: Vector = Vector()
     conjunctive: Conjunctive = Conjunctive()

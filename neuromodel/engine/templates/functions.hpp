@@ -65,6 +65,15 @@ INLINE int64_t b2_timestep(double t, double dt) { return int64_t((t + 1e-3 * dt)
 // The same for a comparison, such as every refractory cell makes at every step: with no division and no conversion.
 INLINE double compared_timestep(double t, double dt) { return __builtin_trunc((t + 1e-3 * dt) * (1 / dt)); }
 
+// For groups in single precision.
+template <class T> INLINE T narrow(T x) { return x; }
+INLINE float narrow(double x) { return x; }
+INLINE float single_sqrt(float x) { return __builtin_sqrtf(x); }
+INLINE float single_clip(float x, float low, float high) {
+    x = x < low ? low : x;
+    return x > high ? high : x;
+}
+
 INLINE int64_t timed_row(double t, int64_t rows, double dt, double parts) {
     return int64_t(b2_clip((t / (dt / parts) + 0.5) / parts, 0, rows - 1));
 }
@@ -167,6 +176,16 @@ INLINE double b2_rand(uint64_t bits) { return bits_as<double>(bits >> 12 | 0x3ff
 INLINE double b2_randn(uint64_t bits) {
     const double log = positive_log(b2_rand(bits >> 24 << 24 | 1 << 23));
     return __builtin_sqrt(-2 * log) * small_sine((b2_rand(bits << 40 | uint64_t(1) << 39) - 0.5) * PI);
+}
+
+// The sum of the four bytes of a 32-bit hash (Wellons's lowbias32), scaled to a variance of 1.
+INLINE float quick_randn(uint64_t stream, uint64_t place, int64_t index) {
+    uint32_t x = uint32_t(draw(stream, place, 0)) + uint32_t(index);
+    x = (x ^ x >> 16) * 0x7feb352d;
+    x = (x ^ x >> 15) * 0x846ca68b;
+    x ^= x >> 16;
+    x = (x & 0x00ff00ff) + (x >> 8 & 0x00ff00ff);
+    return float(int32_t((x & 0xffff) + (x >> 16)) - 510) * 0.0067658733f;
 }
 
 // By inversion for small means, and else by Hörmann's transformed rejection (1993).
