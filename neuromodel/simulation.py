@@ -39,7 +39,7 @@ def check(experiment: Experiment) -> None:
     """Refuse what is wrong with an experiment whatever its seed, quickly and with nothing built."""
     check_trust(experiment)
     for phase in experiment.phases:
-        if isinstance(phase, Replay):
+        if isinstance(phase, Replay) and phase.planner and not phase.by_circuit(experiment.agent):
             find_planner(phase.planner)
     _declared_agent(experiment, find_route(experiment).arena.size, ())
 

@@ -43,6 +43,12 @@ def waves(phases: Floats) -> Floats:
     return np.exp(2j * np.pi * (phases @ np.array([[1, 0, -1], [0, 1, -1]])))
 
 
+def ring(count: int) -> Floats:
+    """Unit vectors evenly spread over the circle, shape (count, 2)."""
+    angles = 2 * np.pi * np.arange(count) / count
+    return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
 def square_lattice(ticks: Floats) -> Floats:
     """Every pair of ticks, shape (n², 2)."""
     return np.stack(np.meshgrid(ticks, ticks, indexing="ij"), axis=-1).reshape(-1, 2)

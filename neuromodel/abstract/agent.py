@@ -165,6 +165,9 @@ class AbstractAgent:
     def take_traces(self) -> dict[str, tuple[Floats, Floats]]:
         return {}
 
+    def take_lfp(self) -> None:
+        """There are no currents, and so no LFP."""
+
     def memories(self) -> dict[str, Any]:
         found = {"room_vector/ahead": self.loop.stored.copy()} if self._world.rooms > 1 else {}
         for name, index, memory, tracker in self._shelves():

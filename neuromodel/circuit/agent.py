@@ -1,7 +1,7 @@
 """Gives the circuit its senses and its brain state, and reads what it does."""
 
 import gc
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -18,14 +18,16 @@ from neuromodel.circuit.lesions import Lesions
 from neuromodel.circuit.network import Circuit
 from neuromodel.circuit.part import Part
 from neuromodel.circuit.recorder import Recorder
-from neuromodel.circuit.states import TICK, BrainState, Theta
+from neuromodel.circuit.states import TICK, BrainState
 from neuromodel.engine import BuildError, Engine, target
-from neuromodel.experiment.agent import MOVING, REPLAYING, Action, Condition, Cost, Mode, Senses, room_prefix
+from neuromodel.experiment.agent import REPLAYING, Action, Condition, Cost, Mode, Senses
 from neuromodel.io.recording import Population
 from neuromodel.settings.circuit import CircuitSettings
 from neuromodel.settings.experiment import Experiment
 
 MAX_SYNAPSES = 100_000_000
+STILL_SPEED, SPEED_TIME = 0.03, 0.2
+"""An animal is still below this speed in m/s, averaged over so many seconds so that tracking's jitter cancels."""
 
 
 class SpikingAgent:
@@ -40,7 +42,7 @@ class SpikingAgent:
         if (synapses := sum(part.synapse_count for part in circuit.parts)) > MAX_SYNAPSES:
             raise NeuromodelError(
                 f"These settings need {synapses:,} synapses; the limit is {MAX_SYNAPSES:,}. Lower "
-                "'grid_side' or 'vector_side' in 'circuit.conjunctive', or 'circuit.sheets.side' if its "
+                "'grid_side' or 'vector_side' in 'circuit.conjunctive', or the sheets' 'side' if their "
                 "synapses are explicit."
             )
         self._foreseen = check_codes(circuit.experiment, arena_size)
@@ -51,7 +53,7 @@ class SpikingAgent:
             memory_bytes=250e6 + 70 * synapses * (1 + 2 * any(phase.circuit for phase in experiment.phases)),
             building_seconds=2 + 1.6e-7 * synapses,
             step_seconds=self._steps
-            * (5e-6 + 5.5e-10 * cells)
+            * (3e-5 + 1.5e-9 * cells)
             * (20 if experiment.backend == "brian2" else 1),
             learned_bytes=0.7 * sum(part.plastic_count for part in circuit.parts),
             rates={name: cells.rate for name, cells in circuit.populations.items()},
@@ -59,19 +61,16 @@ class SpikingAgent:
         self._memories: Mapping[str, Any] = {}
         self._ticks = self._counted = 0
         self._met_an_object = self._remote = False
-        self._theta_start: float | None = None
+        self._velocity, self._still = np.zeros(2), 0
         self._entered: tuple[Any, ...] = ()
-        self._theta: Theta | None = None
 
     @cached_property
     def circuit(self) -> Circuit:
         """Its Brian2 objects are built on first use."""
         gc.collect()  # They form cycles, so earlier circuits would pile up in a long sweep.
         self._circuit.build()
-        for prefix, part in self._shelves() if self._memories else ():
-            part.remember(
-                {n.removeprefix(prefix): v for n, v in self._memories.items() if n.startswith(prefix)}
-            )
+        for part in self._circuit.parts if self._memories else ():
+            part.remember(self._memories)
         return self._circuit
 
     @property
@@ -99,6 +98,7 @@ class SpikingAgent:
                 raise NeuromodelError(f"{error} Check 'circuit.neurons'.") from error
             raise
         self._recorder, self._lesions = Recorder(circuit, self.engine), Lesions(circuit)
+        self._lfp = self.engine.sample(circuit.ripples.inputs, "lfp", np.zeros(1, int))
         self._drugs, self._health = Drugs(circuit, self._declared), health.Health(circuit)
         self._sensing, self._acting = (
             [
@@ -118,17 +118,19 @@ class SpikingAgent:
         self._ticks = -ticks * (1 + remembers)
         self.engine.set_step(self._ticks * self._steps)
         for _ in range(ticks):
-            self.step(still, Condition(Mode.REST))
+            self.step(still, Condition(Mode.REST, ripples=False))
         for _ in range(ticks * remembers):
-            self.step(replace(senses, scenery=None), Condition(Mode.EXPLORE, encoding=False))
+            self.step(replace(senses, scenery=None), Condition(Mode.NAVIGATE, encoding=False))
         self._recorder.take_spikes()
         self.take_traces()
+        self.take_lfp()
+        self._still = 0
 
     def step(self, senses: Senses, condition: Condition) -> Action:
         mode = condition.mode
         self._met_an_object |= bool(senses.objects or condition.stimuli)  # A sleeping cell would not answer.
         self._remote = mode is Mode.REPLAY_CUE or (self._remote and mode in REPLAYING)
-        state = self._enter(condition, senses.room_motion != 0)
+        state = self._enter(condition, self._has_paused(senses, mode), senses.room_motion != 0)
         for sense in self._sensing:
             sense(senses, state)
         self.engine.step(self._steps)
@@ -142,39 +144,36 @@ class SpikingAgent:
             )
         return action
 
-    def _enter(self, condition: Condition, between_rooms: bool) -> BrainState:
+    def _has_paused(self, senses: Senses, mode: Mode) -> bool:
+        self._velocity += (senses.grid_motion - self._velocity * self.tick) / SPEED_TIME
+        idle = mode in (Mode.EXPLORE, Mode.REST, Mode.SLEEP) and not senses.room_motion
+        self._still = (self._still + 1) * bool(idle and np.hypot(*self._velocity) < STILL_SPEED)
+        return self._still * self.tick > self.circuit.settings.ca3.stillness
+
+    def _enter(self, condition: Condition, paused: bool, between_rooms: bool) -> BrainState:
         """Put the circuit in the state for this moment, if it is not in it."""
-        circuit = self.circuit
-        time = self._ticks * self._steps * circuit.settings.time_step
-        entering = (condition, self._met_an_object, self._remote, between_rooms)
-        if changed := entering != self._entered:
-            if condition.drug != self._drugs.given:
-                self._drugs.give(condition.drug)
-                self.engine.refresh()
-            if condition.mode not in MOVING or self._theta_start is None:
-                self._theta_start = time if condition.mode in MOVING else None
-            # A remote replay whose start is unknown would bind the vectors to the wrong places.
-            unplaced = self._remote and not circuit.anchors.stored[condition.carried or 0]
-            learning = self._experiment.controls.plasticity and condition.encoding and not unplaced
-            self._entered = entering
-            self._state = BrainState(
-                condition.mode,
-                learning,
-                condition.silenced,
-                condition.carried,
-                self._remote,
-                self._met_an_object,
-                between_rooms,
-                self._theta_start or 0.0,
-            )
-            whole = condition.silenced - self._self_silencing
-            self._lesions.silence([*condition.lesions, *((name, 1.0) for name in whole)])
-            self._lesions.stimulate(condition.stimuli)
-        theta = self._state.theta(time, circuit.settings)
-        if changed or theta is not self._theta:
-            self._theta = theta
-            circuit.enter(self._state, theta, changed)
-            self.engine.replan()
+        entering = (condition, paused, self._met_an_object, self._remote, between_rooms)
+        if entering == self._entered:
+            return self._state
+        if condition.drug != self._drugs.given:
+            self._drugs.give(condition.drug)
+            self.engine.refresh()
+        controls, self._entered = self._experiment.controls, entering
+        self._state = BrainState(
+            Mode.REST if paused and condition.mode is Mode.EXPLORE else condition.mode,
+            controls.plasticity and condition.encoding,
+            paused and condition.ripples and controls.replay,
+            condition.silenced,
+            condition.carried,
+            self._remote,
+            self._met_an_object,
+            between_rooms,
+        )
+        whole = condition.silenced - self._self_silencing
+        self._lesions.silence([*condition.lesions, *((name, 1.0) for name in whole)])
+        self._lesions.stimulate(condition.stimuli)
+        self.circuit.enter(self._state)
+        self.engine.replan()
         return self._state
 
     def last_spikes(self, population: str) -> tuple[Floats, Ints]:
@@ -194,42 +193,32 @@ class SpikingAgent:
     def take_traces(self) -> dict[str, tuple[Floats, Floats]]:
         return self._recorder.take_traces()
 
+    def take_lfp(self) -> Floats:
+        return self._lfp.take()[1][:, 0].astype(np.float32)
+
     def health(self) -> list[str]:
         return self._foreseen + self._health.problems()
 
     def memories(self) -> dict[str, Any]:
-        return {
-            prefix + name: values
-            for prefix, part in self._shelves()
-            for name, values in part.memories().items()
-        }
+        return {name: values for part in self.circuit.parts for name, values in part.memories().items()}
 
     def remember(self, memories: Mapping[str, Any]) -> None:
         self._memories, self._met_an_object = memories, True
-
-    def _shelves(self) -> Iterator[tuple[str, Part]]:
-        """Each part, with the prefix of its memories; those that keep rooms apart once in each room."""
-        context = self._circuit.context
-        for room in context.each():
-            yield from ((room_prefix(self._experiment.world, room), part) for part in context.parts)
-        yield from (("", part) for part in self._circuit.parts if not part.by_room)
 
     def state(self) -> dict[str, Any]:
         return {
             "engine": self.engine.state(),
             "parts": [part.state() for part in self.circuit.parts],
-            "context": self.circuit.context.state(),
             "health": self._health.state(),
-            "own": [self._ticks, self._met_an_object, self._theta_start],
+            "own": [self._ticks, self._met_an_object, self._still, *self._velocity.tolist()],
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self.engine.restore(state["engine"])
         for part, own in zip(self.circuit.parts, state["parts"], strict=True):
             part.restore(own)
-        self.circuit.context.restore(state["context"])
         self._health.restore(state["health"])
-        self._ticks, self._met_an_object, self._theta_start = state["own"]
+        self._ticks, self._met_an_object, self._still, *self._velocity[:] = state["own"]
         self._counted, self._entered = self._ticks, ()
         self._lesions.forget()
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel.circuit.part import Cells, Part
-from neuromodel.circuit.states import BrainState, Theta
+from neuromodel.circuit.states import BrainState
 from neuromodel.engine import array, wiring
 from neuromodel.experiment.names import named
 from neuromodel.settings.experiment import Experiment
@@ -87,12 +87,9 @@ class Assembly:
             if spiking and obj.name not in declared and "spike" in obj.events:
                 self.add(_Added, obj)
 
-    def enter(self, state: BrainState, theta: Theta, new: bool) -> None:
-        """Put every part in this part of the theta cycle, and first in this brain state if it is new."""
+    def enter(self, state: BrainState) -> None:
         for part in self.parts:
-            if new:
-                part.enter(state)
-            part.pace(state, theta)
+            part.enter(state)
         for obj in self._off:
             obj.active = False
 

@@ -1,13 +1,13 @@
 """The circuit diagram.
 
-scenery ────────────────────> sensory cells ───────────────────┬─> place cells
-self-motion, position cue ──> grid sheets ─────────────────────┤
-                                  ^                            ├─> conjunctive layer <─> memory
-touch ──> novelty cells <─── anchor cells <──────────┐         │                           │
-self-motion, object sense ──> vector sheets ─> vector cells ───┘                           │
-                                  ^                  └─> policy ─> motor ring ─> heading   │
-                                  └──────────────────────── ^ ────────── recall cells <────┘
-doors, the room's look ─────> room rings ─> choice of door ─┘
+self-motion, cues ─> integrators ─> sweepers ─┬─ grid channels ─┬─> place cells <─ sensory cells <─ scenery
+                       ^   ^         ^  ^     │                 │        └─> boundary cells <─ walls
+                       │   │         │  │     └─> vector cells ─┴─> conjunctive layer <─> memory
+           recall cells ┘  │         │  │             └─> policy ─> motor ring ─> the body's heading
+    touch ─> anchor cells ─┴─────────┘  └─ heading cells <─ boundary, conjunctive and motor cells
+CA3 cells <─> basket cells ─> place and conjunctive layers, and the LFP
+    └─> release cells ─> anchor cells, heading cells and sweepers: a replay
+doors, the room's look ─> room rings ─> choice of door ─> motor ring
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,6 @@ from neuromodel._util.code import imported
 from neuromodel._util.errors import NeuromodelError
 from neuromodel.circuit.assembly import Assembly
 from neuromodel.circuit.codes import grid_tori, vector_tori
-from neuromodel.circuit.context import Context
 from neuromodel.circuit.part import Part
 from neuromodel.circuit.populations.anchors import Anchors
 from neuromodel.circuit.populations.choice import Choice
@@ -29,7 +28,13 @@ from neuromodel.circuit.populations.place_cells import PlaceCells
 from neuromodel.circuit.populations.policy import LearnedRoute
 from neuromodel.circuit.populations.rooms import Rooms
 from neuromodel.circuit.populations.self_motion import SelfMotion
-from neuromodel.circuit.populations.sheets import Sheets
+from neuromodel.circuit.populations.context import Context
+from neuromodel.circuit.populations.boundary_cells import BoundaryCells
+from neuromodel.circuit.populations.heading import Heading
+from neuromodel.circuit.populations.integrators import Integrators
+from neuromodel.circuit.populations.sweepers import Sweepers
+from neuromodel.circuit.populations.rhythms import Rhythms
+from neuromodel.circuit.populations.ripples import Ripples
 from neuromodel.circuit.populations.vector_cells import VectorCells
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.scaling import fitted, vector_reach
@@ -45,21 +50,26 @@ class Circuit(Assembly):
             experiment.world.object_names,
             vector_reach(*size.tolist()),
         )
-        self.sheets = self.add(
-            Sheets, grid_tori(self.settings), vector_tori(self.settings, self.reach, self.objects)
-        )
+        tori = grid_tori(self.settings), vector_tori(self.settings, self.reach, self.objects)
+        self.rhythms = self.add(Rhythms)
+        self.context = self.add(Context)
+        self.integrators = self.add(Integrators, *tori)
+        self.sweepers = self.add(Sweepers, *tori)
         self.self_motion = self.add(SelfMotion)
+        self.ripples = self.add(Ripples)
         self.place = self.add(PlaceCells)
+        self.boundary = self.add(BoundaryCells)
         self.vector_cells = self.add(VectorCells)
         self.conjunctive = self.add(ConjunctiveLayer)
         self.memory = self.add(Memory)
-        self.anchors = self.add(Anchors)
-        self.novelty = self.add(Novelty)
         self.rooms = self.add(Rooms) if world.rooms > 1 else None
         self.choice = self.add(Choice) if world.rooms > 1 else None
         self.motor = self.add(Motor)
         self.route = self.add(LearnedRoute) if world.walls else None
         self.straight_route = None if world.walls else self.add(StraightRoute)
+        self.heading = self.add(Heading)
+        self.anchors = self.add(Anchors)
+        self.novelty = self.add(Novelty)
         for kind in [*(imported(name, "circuit.additions") for name in self.settings.additions), *additions]:
             if not (isinstance(kind, type) and issubclass(kind, Part)):
                 raise NeuromodelError(
@@ -70,4 +80,3 @@ class Circuit(Assembly):
                     raise NeuromodelError(
                         f"Only the grid modules have the kind 'grid'. Give '{population.name}' another."
                     )
-        self.context = Context(self.parts, world.rooms)

@@ -17,7 +17,7 @@ STIMULUS = "g_stimulus*(E_exc - v)"
 # the excitation that can turn a spike into a burst.
 NOISY = "dsince_spike/dt = 1 : second"
 RECOVERED = "since_spike > recovery"
-NOISE = "noise_sd * sqrt(2 * g_leak / capacitance) * xi"
+NOISE = "noise_sd * sqrt(2 * g_leak / capacitance) * xi_membrane"
 AFTER_SPIKE = """
 g_burst = depolarisation * clip(1 - since_spike/burst_time, 0, 1) : siemens
 dg_adaptation/dt = -g_adaptation / adaptation_time : siemens

@@ -14,7 +14,7 @@ from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.progress import Progress
 from neuromodel._util.seeds import stream
 from neuromodel.circuit.neurons import neuron_model
-from neuromodel.circuit.states import BrainState, Theta
+from neuromodel.circuit.states import BrainState
 from neuromodel.engine import array, connect, declare_single
 from neuromodel.experiment.agent import Action, Senses
 from neuromodel.io.recording import Population
@@ -59,8 +59,6 @@ class Part:
     """and how many of them learn."""
     silences: Sequence[str] = ()
     """The populations that it silences itself, in ``enter``, so that they also forget what they held."""
-    by_room = False
-    """Whether what it learns is kept apart for each room."""
 
     def __init__(self, circuit: "Circuit") -> None:
         self.circuit = circuit
@@ -104,17 +102,6 @@ class Part:
         ----------
         state
             The new state.
-        """
-
-    def pace(self, state: BrainState, theta: Theta) -> None:
-        """Answer to each part of the theta cycle.
-
-        Parameters
-        ----------
-        state
-            The brain state.
-        theta
-            The part of the cycle that begins.
         """
 
     def sense(self, senses: Senses, state: BrainState) -> None:
@@ -257,7 +244,7 @@ class Part:
             The membrane's time constant, s. Or a table of settings such as ``circuit.place``, for cells that
             are noisy and refractory like those.
         reset
-            What a spike does, besides resetting the potential.
+            What a spike does, before it resets the potential.
         clock
             Another clock than the circuit's.
         **constants
@@ -287,7 +274,7 @@ class Part:
             size := sum(len(cells.indices) for cells in members),
             whole,
             threshold=model.threshold,
-            reset=model.reset + reset,
+            reset=f"{reset}\n{model.reset}",
             refractory=model.refractory,
             method="euler",
             dtype=_single(whole) if noisy else {"noise": np.int64, "v": np.float32},
@@ -375,6 +362,27 @@ class Part:
         connect(synapses, i, j)
         self.objects.append(synapses)
         return synapses
+
+    def converge(
+        self, name: str, source: b2.Group, target: b2.Group, on_pre: str, model: str = "", **constants: Any
+    ) -> b2.Synapses:
+        """Build one synapse from each cell onto the first unit of a pool, as for uniform weights.
+
+        Parameters
+        ----------
+        name
+            A name for the synapses.
+        source, target
+            The cells and the pool.
+        on_pre
+            What a spike does.
+        model
+            Any variables of the synapses.
+        **constants
+            The values of names in that code.
+        """
+        cells = np.arange(len(source))
+        return self.connect(name, source, target, cells, 0 * cells, model=model, on_pre=on_pre, namespace=constants)
 
     def drive(self, group: b2.Group, *names: str) -> dict[str, Any]:
         """The live arrays, in SI units, of variables that this part sets as the run goes.

@@ -27,7 +27,8 @@ class Recorder:
         if len((new := self._engine.take_spikes(self._groups[group]))[0]):
             held.append(new)
         steps, cells = held[-1] if held else new
-        return self._own(population, steps[steps >= step], cells[steps >= step])
+        recent = steps >= round(step * self._step / self._groups[group].clock.dt_)
+        return self._own(population, steps[recent], cells[recent])
 
     def take_spikes(self) -> dict[str, tuple[Floats, Ints]]:
         taken = {}
@@ -49,4 +50,4 @@ class Recorder:
     def _own(self, population: str, steps: Ints, cells: Ints) -> tuple[Floats, Ints]:
         ids = self._ids[population][cells]
         own = np.flatnonzero(ids >= 0)
-        return steps[own] * self._step, ids[own]
+        return steps[own] * self._groups[self._circuit.populations[population].group].clock.dt_, ids[own]

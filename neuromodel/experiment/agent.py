@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from neuromodel._util.arrays import Floats, Ints
 from neuromodel._util.progress import Progress
+from neuromodel._util.torus import ring
 from neuromodel.io.recording import Population
 from neuromodel.settings.world import World
 
@@ -19,13 +20,15 @@ class Mode(Enum):
     NAVIGATE = auto()
     """Heading for the goal, recalling but not learning."""
     REST = auto()
-    """Still, neither learning nor recalling."""
+    """Still and awake. After a moment, ripples can arise."""
+    SLEEP = auto()
+    """Asleep, sensing no object and no scenery."""
     LIFTED = auto()
     """In the experimenter's hand, where it loses its bearings."""
     REPLAY_CUE = auto()
-    """A remote replay is being moved to its object, by the zero vector and what that recalls."""
+    """A scripted replay is being moved to its object, by that object's anchor cell."""
     REPLAY_ONSET = auto()
-    """A replay stands at its start, and does not move or learn yet."""
+    """A scripted replay stands at its start, and does not move or learn yet."""
     REPLAY = auto()
     """Imagining motion, and learning from it."""
     ROOM_REPLAY = auto()
@@ -34,6 +37,9 @@ class Mode(Enum):
 
 MOVING = (Mode.EXPLORE, Mode.NAVIGATE)
 REPLAYING = (Mode.REPLAY_CUE, Mode.REPLAY_ONSET, Mode.REPLAY)
+
+BEARINGS = ring(16)
+BOUNDARY_RANGE = 0.4
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,8 @@ class Condition:
     """Populations that are stimulated, each with the share of its cells and the strength."""
     drug: tuple[tuple[str, float], ...] = ()
     """Settings of the circuit that differ for now."""
+    ripples: bool = True
+    """Whether the agent may replay by itself."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +82,8 @@ class Senses:
     """Which room this looks like, absent in replay."""
     room_motion: float = 0.0
     """Progress through a door, felt or imagined, in rooms forward."""
+    boundaries: Floats | None = None
+    """The distance to a wall or border in each of ``BEARINGS``, up to ``BOUNDARY_RANGE``."""
 
 
 @dataclass(eq=False)
@@ -85,9 +95,11 @@ class Action:
     heading: Floats | None = None
     """A unit vector while it navigates, or None to stand still."""
     imagined: Floats | None = None
-    """The displacement that it imagined, in a replay of its own."""
+    """The displacement that it imagined, in a replay of its own. Or two rows, for its grid and vector codes."""
     carried: int | None = None
     """The object whose vector such a replay carries."""
+    remote: bool = False
+    """Whether that replay began at the object, and not where the agent is."""
     surprised: tuple[int, ...] = ()
     """The objects that it has just noticed to have moved."""
 
@@ -153,6 +165,9 @@ class Agent(Protocol):
 
     def take_traces(self) -> dict[str, tuple[Floats, Floats]]:
         """For each traced population, the times and the potentials (time, cell) since the last call."""
+
+    def take_lfp(self) -> Floats | None:
+        """The samples of its LFP since the last call, one for each time step, or None if it has none."""
 
     def health(self) -> list[str]:
         """What has gone wrong so far, in words."""

@@ -10,11 +10,11 @@ import numpy as np
 
 from neuromodel._util.arrays import Floats
 from neuromodel.experiment import interventions
-from neuromodel.experiment.agent import Action, Agent, Condition, Mode, Senses
+from neuromodel.experiment.agent import BEARINGS, BOUNDARY_RANGE, Action, Agent, Condition, Mode, Senses
 from neuromodel.experiment.knowledge import Knowledge
 from neuromodel.experiment.names import named
 from neuromodel.settings.experiment import Experiment
-from neuromodel.settings.phases import Phase
+from neuromodel.settings.phases import Phase, Replay, RoomReplay
 from neuromodel.world.layout import Layout
 from neuromodel.world.scenery import Scenery, grid_shift
 from neuromodel.world.trajectory import Trajectory
@@ -40,6 +40,10 @@ class Situation:
     imagined: list[Floats] = field(default_factory=list)
     """For each step of the replay under way, where its grid code and its vector code have been taken."""
     carried: int = -1
+    awaited: int = 0
+    """The circuit's replays that this phase still waits for."""
+    facing: Floats = field(default_factory=lambda: np.array([1.0, 0.0]))
+    """The way that it last moved."""
     fired: dict[str, int] = field(default_factory=dict)
     """Spikes in the last step, of the populations that interventions watch."""
 
@@ -62,6 +66,9 @@ class Body:
         """Take up the world of a phase, and what that phase imposes."""
         self.phase, self.layout = phase, layout
         self._shifts = [grid_shift(room, layout.bounds) for room in range(layout.rooms)]
+        self._scripted = isinstance(phase, RoomReplay) or (
+            isinstance(phase, Replay) and not phase.by_circuit(self.experiment.agent)
+        )
         self._conditions: dict[tuple[Any, ...], Condition] = {}
 
     @property
@@ -84,14 +91,15 @@ class Body:
         }
 
     def senses(self, motion: Floats = STILL, cue: bool = True) -> Senses:
-        now = self.now
+        now, spiking = self.now, self.experiment.agent == "spiking"
         return Senses(
             self._felt(motion),
             self._felt(motion),
             now.position + self._shifts[now.room] if cue else None,
             {} if self.phase.hide_objects else self.objects_in_range(),
-            self._scenery.seen(now.room, now.position),
+            self._scenery.seen(now.room, now.position, now.facing),
             now.room,
+            boundaries=self.layout.clear_for(now.position, BOUNDARY_RANGE * BEARINGS) * BOUNDARY_RANGE if spiking else None,
         )
 
     def walk(self, mode: Mode, to: Floats | None = None, clear: frozenset[str] = frozenset()) -> Action:
@@ -100,7 +108,11 @@ class Body:
         motion = STILL if to is None else to - now.position
         if to is not None:
             now.position = to
+            if length := np.hypot(*motion):
+                now.facing = motion / length
         senses = self.senses(motion, self.experiment.controls.position_cue)
+        if mode is Mode.SLEEP:
+            senses = Senses(STILL, STILL, senses.position_cue, room=senses.room)
         for index in senses.objects:
             self.known.sense(self.layout, now.room, index, now.position)
         return self._step(senses, mode, clear)
@@ -205,14 +217,16 @@ class Body:
             carried,
             frozenset(stimuli),
             tuple(phase.circuit.items()),
+            ripples=not self._scripted,
         )
 
     def _follow_replay(self, action: Action, carried: int | None, leg: Floats | None) -> None:
-        """A scripted replay goes where it is led, and the agent's own by what it imagines, from where it
-        is."""
+        """A scripted replay goes where it is led. The agent's own goes by what it imagines, from where it is
+        or from where it touched the object."""
         now = self.now
         if not now.imagined:
-            now.imagined.append(np.array([now.position] * 2) if leg is None else leg[0])
+            start = self.known.seen_from[now.room, action.carried] if action.remote else now.position
+            now.imagined.append(np.array([start] * 2) if leg is None else leg[0])
             carried = action.carried if leg is None else carried
             now.carried = -1 if carried is None else carried
         own = STILL if action.imagined is None else action.imagined
@@ -225,6 +239,8 @@ class Body:
             self.log(
                 "truth", replay_time=times, replay_position=points[:, 0], replay_vector_position=points[:, 1]
             )
+            if self.now.own_label:
+                self.known.replayed.append((self.now.room, self.now.carried, points[:, 0]))
             length = Trajectory(times, points[:, 0]).length
             self.log(
                 "truth/replays", start=times[:1], stop=times[-1:], length=[length], object=[self.now.carried]

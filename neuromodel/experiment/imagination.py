@@ -10,13 +10,15 @@ from neuromodel.planners import PLANNERS, Planner, ReplayRequest
 
 IMAGINED_STEP = 0.01
 """Seconds of replay in one imagined step."""
+LEEWAY = 1.35
+"""How much faster than its speed a planned path may go for a moment. The sheets then catch up."""
 
 
 def find_planner(name: str) -> Planner:
     if ":" not in name:
         if name.lower() not in PLANNERS:
             raise NeuromodelError(
-                f"'replay.planner' is '{name}', which is unknown. {suggest(name, PLANNERS)}"
+                f"'replay.planner' is '{name}', which is unknown. {suggest(name, [*PLANNERS, 'circuit'])}"
             )
         return PLANNERS[name.lower()]
     return imported(name, "replay.planner")
@@ -52,11 +54,10 @@ def plan_replay(
             f"{steps + 1} finite "
             f"points, the first of them the request's start, {start.tolist()}."
         )
-    top = body.experiment.circuit.sheets.replay_design_speed
     fastest = np.linalg.norm(np.diff(path, axis=0), axis=1).max(initial=0) / IMAGINED_STEP
-    if fastest > 1.01 * top and body.experiment.agent == "spiking":
+    if fastest > LEEWAY * speed and body.experiment.agent == "spiking":
         raise NeuromodelError(
-            f"The replay planner's path jumps at {fastest:.1f} m/s, but the attractors follow at most {top} "
-            "m/s, and would store the wrong places. Keep its steps to the request's 'step_length'."
+            f"The replay planner's path jumps at {fastest:.1f} m/s, but 'replay.speed' is {speed} m/s. The "
+            "attractors would store the wrong places. Keep its steps to the request's 'step_length'."
         )
     return path

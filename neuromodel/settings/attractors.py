@@ -53,14 +53,14 @@ class Sheets(Section):
 
     design_speed: float = Field(0.76, ge=0.2, le=3)
     """Running speed that the integrators are sized for, m/s. Drift grows with it."""
-    replay_design_speed: float = Field(8.0, ge=2, le=12)
-    """Replay speed that the sweepers are sized for, m/s."""
     prompt_time: float = Field(0.002, ge=0.002, le=0.2)
     """Decay of the fast synapses on interneurons, s."""
     mutual_time: float = Field(0.005, ge=0.002, le=0.2)
     """Decay of the synapses among interneurons, s."""
     readout_time: float = Field(0.006, ge=0.002, le=0.1)
     """Decay of the synapses by which other populations read a sheet, s."""
+    faintest: float = Field(0.1, gt=0, le=10)
+    """A sheet whose tuned rate is below this signals nothing, and one at twice this signals fully, Hz."""
     synapses: Literal["factorised", "explicit", "shuffled"] = Field("factorised", json_schema_extra=FIXED)
     """The same weights as seven shared modes or one by one (slow), or shuffled among the cells, as a
     lesion."""
@@ -97,30 +97,30 @@ class Attractor(PrincipalCell):
 class Integrators(Attractor):
     """The slow sheets, which follow the body. Fitted to little drift with irregular firing."""
 
-    membrane_time: MembraneTime = 0.012
+    membrane_time: MembraneTime = 0.00845
     reset: Reset = -0.057
     refractory: Refractory = 0.002
-    noise: Noise = 0.0035
-    depolarisation: Depolarisation = 0.45
-    adaptation: Adaptation = 0.35
-    adaptation_time: AdaptationTime = 0.058
+    noise: Noise = 0.00135
+    depolarisation: Depolarisation = 0.447
+    adaptation: Adaptation = 0.816
+    adaptation_time: AdaptationTime = 0.0201
     side: Side = 24
-    drive: Drive = 1.6
-    shift: Shift = 1.18
-    coarse_shift: CoarseShift = 0.55
-    excitation: Excitation = 0.085
-    coarse_excitation: CoarseExcitation = 0.09
-    excitation_time: ExcitationTime = 0.088
-    coarse_excitation_time: CoarseTime = 0.15
-    prompt: Prompt = 0.01
-    inhibition: Inhibition = 0.04
-    inhibition_time: InhibitionTime = 0.007
-    uniformity: Uniformity = 3.15
-    mutual: Mutual = 0.013
-    bias: Bias = 0.05
-    cue_rate: float = Field(2.5, gt=0, le=50)
+    drive: Drive = 2.33
+    shift: Shift = 1.13
+    coarse_shift: CoarseShift = 0.601
+    excitation: Excitation = 0.0973
+    coarse_excitation: CoarseExcitation = 0.104
+    excitation_time: ExcitationTime = 0.0519
+    coarse_excitation_time: CoarseTime = 0.171
+    prompt: Prompt = 0.00243
+    inhibition: Inhibition = 0.0875
+    inhibition_time: InhibitionTime = 0.0115
+    uniformity: Uniformity = 3.0
+    mutual: Mutual = 0.0427
+    bias: Bias = 0.0173
+    cue_rate: float = Field(4.0, gt=0, le=50)
     """A cue excites the interneurons as a bump of this mean rate would, Hz,"""
-    coherence: float = Field(0.7, gt=0, le=1)
+    coherence: float = Field(0.72, gt=0, le=1)
     """whose tuned share is this. Both are near the sheet's own."""
     sustaining_rate: float = Field(0.25, gt=0, le=10)
     """A vector sheet that fires at twice this mean rate keeps up its drive by itself, Hz."""
@@ -133,40 +133,48 @@ class Integrators(Attractor):
 class Sweepers(Attractor):
     """The fast sheets, which everything else reads. Fitted to grid cells' rates and to precise replay."""
 
-    membrane_time: MembraneTime = 0.017
+    membrane_time: MembraneTime = 0.025
     reset: Reset = -0.056
     refractory: Refractory = 0.002
-    noise: Noise = 0.0035
-    depolarisation: Depolarisation = 0.35
-    adaptation: Adaptation = 0.08
-    adaptation_time: AdaptationTime = 0.04
+    noise: Noise = 0.00439
+    depolarisation: Depolarisation = 0.229
+    adaptation: Adaptation = 0.243
+    adaptation_time: AdaptationTime = 0.0207
     side: Side = 24
-    drive: Drive = 0.14
-    shift: Shift = 1.5
-    coarse_shift: CoarseShift = 0.6
-    excitation: Excitation = 0.09
-    coarse_excitation: CoarseExcitation = 0.05
-    excitation_time: ExcitationTime = 0.007
-    coarse_excitation_time: CoarseTime = 0.03
-    prompt: Prompt = 0.0006
-    inhibition: Inhibition = 0.014
-    inhibition_time: InhibitionTime = 0.005
-    uniformity: Uniformity = 3.1
-    mutual: Mutual = 0.015
-    bias: Bias = 0.11
-    replay_drive: float = Field(1.4, ge=0, le=6)
+    drive: Drive = 0.0611
+    shift: Shift = 1.81
+    coarse_shift: CoarseShift = 0.679
+    excitation: Excitation = 0.0555
+    coarse_excitation: CoarseExcitation = 0.0761
+    excitation_time: ExcitationTime = 0.00856
+    coarse_excitation_time: CoarseTime = 0.0127
+    prompt: Prompt = 0.00198
+    inhibition: Inhibition = 0.0345
+    inhibition_time: InhibitionTime = 0.00526
+    uniformity: Uniformity = 3.0
+    mutual: Mutual = 0.0438
+    bias: Bias = 0.22
+    replay_drive: float = Field(2.27, ge=0, le=6)
     """Their tonic excitation in replay."""
-    replay_bias: float = Field(0.1, ge=0, le=2)
+    replay_bias: float = Field(0.797, ge=0, le=2)
     """The interneurons' in replay."""
-    anchoring: float = Field(0.025, ge=0, le=1)
+    anchoring: float = Field(0.0353, ge=0, le=1)
     """Weight from an integrator to its sweeper."""
-    replay_anchoring: float = Field(0.1, ge=0, le=1)
+    replay_anchoring: float = Field(0.38, ge=0, le=1)
     """The same as a replay begins, before the sweeper is let go."""
+    replacing: float = Field(0.843, ge=0, le=1)
+    """While a sweeper is anchored, the share of its interneurons' own input that is shut off."""
+    feedforward: float = Field(0.734, ge=0, le=20)
+    """Their input from the anchor, for each unit of their own,"""
+    replay_feedforward: float = Field(2.95, ge=0, le=20)
+    """and how much that grows as a replay begins."""
     theta_depth: float = Field(0.2, ge=0, le=1)
     """Theta modulation of the tonic excitation."""
+    theta_peak: float = Field(0.55, ge=0, le=1)
+    """Share of each theta cycle after which that excitation peaks."""
     running_gain: float = Field(0.5, ge=0, le=10)
     """Share by which the integrators' input grows for each m/s of running, s/m. Imposed."""
-    sweep_drive: float = Field(0.25, ge=0, le=1)
+    sweep_drive: float = Field(0.287, ge=0, le=1)
     """In a theta sweep, the share of the way from the usual excitation to that of replay."""
     sweep_begins: float = Field(0.5, gt=0, lt=1)
     """Share of each theta cycle after which the sweepers are let go,"""
@@ -175,4 +183,5 @@ class Sweepers(Attractor):
     sweep_length: float = Field(0.16, ge=0.01, le=0.25)
     """How far a theta sweep goes, m. Imposed."""
     speed: float = Field(6.0, ge=0.5, le=12)
-    """Speed of the circuit's own replay, m/s (Krause & Drugowitsch 2022). Imposed."""
+    """Speed of the circuit's own replay, m/s (Krause & Drugowitsch 2022), or as near to it as the finest module can
+    go. Imposed."""

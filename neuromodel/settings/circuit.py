@@ -8,8 +8,10 @@ from pydantic import Field, ValidationError, field_validator
 from neuromodel._util.errors import suggest
 from neuromodel.settings.attractors import Integrators, Interneurons, Sheets, Sweepers
 from neuromodel.settings.base import FIXED, Section
-from neuromodel.settings.cells import Membrane
+from neuromodel.settings.cells import Cell, Membrane, MembraneTime, Noise, Refractory, Reset
+from neuromodel.settings.hippocampus import Anchors, Conjunctive, Memory, Place, Sensory
 from neuromodel.settings.neurons import AnyNeuron
+from neuromodel.settings.ripples import Basket, Boundary, Ca3, Heading, Release
 
 
 class Grid(Section):
@@ -28,155 +30,31 @@ class Grid(Section):
     """Rate at which the position cue draws a bump, 1/s. Tuned."""
 
 
-class Vector(Section):
-    """The object-vector attractor and the narrowly tuned cells that read it. Tuned."""
+class Vector(Cell):
+    """The object-vector code, and the narrowly tuned cells that read it. Tuned."""
 
     period: float = Field(3.0, ge=2.6, le=6, json_schema_extra=FIXED)
-    """Period of the attractor's torus, in arena sides."""
-    sense_pull: float = Field(4.0, gt=0, le=20)
+    """Period of the attractors' torus, in arena sides."""
+    sense_pull: float = Field(12.0, gt=0, le=20)
     """Rate at which a sensed object draws the bump, 1/s."""
+    agreement: float = Field(0.97, ge=0, lt=1)
+    """Match between the bump and the sense above which the vector becomes certain."""
+    noticing_time: float = Field(0.05, ge=0.002, le=1)
+    """Time in which it does, s."""
+    certainty_time: float = Field(10.0, ge=0.1, le=10_000)
+    """Decay of that certainty once the object is out of range, s. Imposed."""
     side: int = Field(45, ge=15, le=101, json_schema_extra=FIXED)
     """Object-vector cells along each side of the square of possible vectors."""
-    membrane_time: float = Field(0.020, ge=0.005, le=0.1)
-    """Membrane time constant of object-vector cells, s."""
-    reset_noise: float = Field(0.006, ge=0, le=0.006)
-    """SD of their potential after a spike, V. They integrate nothing, and so can afford irregular firing."""
-    gain: float = Field(2.5, gt=0, le=10)
-    """Excitation for each Hz of the sheet's tuned activity, s."""
-    feedforward: float = Field(0.55, ge=0, le=1)
-    """Share of the sheet's mean rate that feedforward inhibition subtracts."""
-    feedback: float = Field(0.85, ge=0, le=2)
-    """Inhibition that each object-vector spike gives the rest."""
-    feedback_time: float = Field(0.005, ge=0.002, le=0.05)
-    """Decay of that inhibition, s."""
-    zero_pull: float = Field(10.0, gt=0, le=100)
-    """Rate at which the cue for a remote replay draws the bump to the zero vector, 1/s."""
-
-
-class Conjunctive(Section):
-    """The outer product of grid and vector channels. Tuned."""
-
-    grid_side: int = Field(5, ge=3, le=8, json_schema_extra=FIXED)
-    """Grid channels along each side of a module's torus."""
-    vector_side: int = Field(15, ge=5, le=31, json_schema_extra=FIXED)
-    """Vector channels along each side of the square of possible vectors."""
-    membrane_time: float = Field(0.015, ge=0.005, le=0.1)
-    """Membrane time constant, s."""
-    grid_time: float = Field(0.009, ge=0.002, le=0.1)
-    """Time constant of a grid channel, s. It gives the grid input the same lag as the vector input."""
-    grid_threshold: float = Field(0.25, ge=0, le=0.7)
-    """Match to the bump, from 0 to 1, above which a grid channel excites and below which it inhibits."""
-    vector_time: float = Field(0.010, ge=0.002, le=0.1)
-    """Decay of a vector channel's synapses, s."""
-    vector_width: float = Field(0.65, ge=0.2, le=2)
-    """SD of the pool of object-vector cells behind a channel, in channel spacings."""
-    drive: float = Field(1.4, ge=0, le=20)
-    """Excitation by coincident grid and vector input while behaving."""
-    replay_drive: float = Field(3.2, ge=0, le=20)
-    """The same during replay."""
-
-
-class Memory(Section):
-    """Plastic recurrent synapses among conjunctive cells, and recall through them. Tuned."""
-
-    trace_time: float = Field(0.020, ge=0.002, le=0.2)
-    """Decay of the presynaptic trace, s."""
-    trace_step: float = Field(0.7, gt=0, le=1)
-    """Share of the way to 1 that a spike moves the trace."""
-    prior_spikes: float = Field(3.0, ge=1, le=100)
-    """A cell's n-th encoding spike moves its weights by 1 / (n - 1 + prior_spikes) of the way to the
-    trace."""
-    rule: str = Field("w += (presynaptic_trace - w) / (encoded_post + prior_spikes)", json_schema_extra=FIXED)
-    """Brian2 code that runs at each postsynaptic spike during encoding."""
-    cue: float = Field(0.39, ge=0, le=5)
-    """Excitation by grid input alone during recall."""
-    veto: float = Field(10.0, ge=0, le=15)
-    """Inhibition during recall of cells whose module signals another phase."""
-    strength: float = Field(0.27, ge=0, le=5)
-    """Excitation by one spike through a synapse of weight 1."""
-    recovery_time: float = Field(0.021, ge=0.001, le=0.2)
-    """Time in which a recurrent synapse recovers from a release, s."""
-    recurrent_time: float = Field(0.058, ge=0.002, le=0.2)
-    """Decay of recurrent excitation, s."""
-    channel_inhibition: float = Field(0.015, ge=0, le=5)
-    """Inhibition that a spike gives the cells of its own vector channel."""
-    channel_time: float = Field(0.022, ge=0.002, le=0.2)
-    """Decay of that inhibition, s."""
-    global_inhibition: float = Field(0.7, ge=0, le=5)
-    """Inhibition that a recall cell's spike gives the whole layer."""
-    output_time: float = Field(0.020, ge=0.002, le=0.2)
-    """Decay of that inhibition, and of the recall cells' input to the vector attractor, s."""
-    output_gain: float = Field(0.052, ge=0, le=5)
-    """Excitation of a recall cell by each spike in its channel beyond the background."""
-    output_background: float = Field(1.2, ge=0, le=100)
-    """That background, in recent spikes: what the grid cue draws from a channel that stores nothing."""
-    exploring_pull: float = Field(0.5, ge=0, le=10)
-    """Rate at which recall draws the vector bump while the agent explores and learns, 1/s."""
-    navigating_pull: float = Field(4.0, ge=0, le=10)
-    """The same while it heads for a goal, 1/s."""
-    recall_ends: float = Field(0.48, gt=0, lt=1)
-    """Share of each theta cycle after which recall gives way to encoding."""
-    encoding_ends: float = Field(0.88, gt=0, le=1)
-    """Share after which a pulse of inhibition ends the cycle. Without it, recall trails the animal."""
-    wiping_rate: float = Field(300.0, ge=0, le=900)
-    """Rate at which that pulse clears membranes and recall, 1/s."""
-
-
-class Anchors(Section):
-    """The cells that store where each object is, and those that notice when it has moved. Tuned."""
-
-    membrane_time: float = Field(0.010, ge=0.005, le=0.1)
-    """Membrane time constant, s."""
-    contact: float = Field(0.06, ge=0.01, le=0.1, json_schema_extra=FIXED)
-    """Distance within which a sensed object excites its anchor cell, m."""
-    tolerance: float = Field(0.45, ge=0.2, le=1)
-    """How far from its stored place an object is still familiar, in spacings of the finest module."""
-    pull: float = Field(60.0, ge=1, le=200)
-    """Rate at which an anchor cell draws the bumps at the start of a remote replay, 1/s."""
-    drive: float = Field(0.4, ge=0, le=5)
-    """Excitation by a touch, by the zero vector, or by a surprise of 1."""
-    near_zero: float = Field(0.15, ge=0.05, le=0.5, json_schema_extra=FIXED)
-    """Length of the vectors whose cells excite an anchor cell, in arena sides."""
-    zero_weight: float = Field(0.3, ge=0, le=5)
-    """What each of their spikes adds to that input."""
-    zero_time: float = Field(0.01, ge=0.002, le=1)
-    """Decay of that input, s."""
-    surprise_time: float = Field(0.06, ge=0.002, le=1)
-    """Decay of the mismatch that excites a novelty cell, s."""
-    slowest_learning: float = Field(0.005, ge=0, le=1)
-    """The least share of the way that a spike moves an anchor's weights."""
-
-
-class Place(Section):
-    """The outer product of grid channels and sensory cells. Tuned."""
-
-    membrane_time: float = Field(0.06, ge=0.005, le=0.1)
-    """Membrane time constant of place cells, s."""
-    tonic: float = Field(0.25, ge=0, le=2)
-    """Steady excitation, below threshold."""
-    drive: float = Field(0.38, ge=0, le=20)
-    """Excitation by coincident grid and sensory input while behaving."""
-    replay_drive: float = Field(6.0, ge=0, le=20)
-    """The same in replay, where the sensory input is completed from the grid code."""
-    selectivity: float = Field(6.0, ge=1, le=20)
-    """How steeply the completed input falls as the grid code departs from the stored one."""
-
-
-class Sensory(Section):
-    """The cells that each see one feature of the scenery. Tuned."""
-
-    membrane_time: float = Field(0.03, ge=0.005, le=0.1)
-    """Membrane time constant, s."""
-    drive: float = Field(1.0, ge=0, le=5)
-    """Excitation by a feature in plain view."""
-    full_rate: float = Field(130.0, gt=0, le=500)
-    """The rate at which a cell gives place cells an input of 1, Hz."""
-    release_time: float = Field(0.04, ge=0.002, le=1)
-    """Decay of that input, s."""
-    channel_variance: float = Field(0.118, gt=0, le=1)
-    """Variance of a bump's match to a module's channels, which scales completion. Measured."""
-    slowest_learning: float = Field(0.002, ge=0, le=1)
-    """The least share of the way that a spike moves a cell's weights from the grid channels."""
+    membrane_time: MembraneTime = 0.015
+    reset: Reset = -0.062
+    refractory: Refractory = 0.002
+    noise: Noise = 0.0025
+    width: float = Field(0.2, ge=0.05, le=1)
+    """Distance from its own vector within which such a cell is excited, in arena sides."""
+    drive: float = Field(0.42, gt=0, le=10)
+    """Its excitation at that vector."""
+    replay_drive: float = Field(0.9, gt=0, le=10)
+    """The same in replay."""
 
 
 class Motor(Section):
@@ -232,6 +110,8 @@ class Rooms(Section):
     """What a spike adds to a bump."""
     faint: float = Field(0.0004, gt=0, le=1)
     """Squared strength below which a bump fades."""
+    least_rate: float = Field(300.0, gt=0, le=10_000)
+    """Spikes a second, from the first ring's cells for a room, below which that room's gate is shut."""
     learning_rate: float = Field(0.3, ge=0, le=1)
     """Share of the way that a spike moves the weights from the first ring to the second."""
 
@@ -257,9 +137,9 @@ class CircuitSettings(Section):
     """The spiking agent."""
 
     time_step: float = Field(0.001, ge=0.0001, le=0.001, json_schema_extra=FIXED)
-    """Integration step, s. It must divide 10 ms."""
+    """Integration step, s. It must divide 10 ms. The basket and CA3 cells take four steps to each."""
     theta: float = Field(8.0, ge=4, le=12)
-    """Frequency at which encoding and recall alternate, Hz (rodent theta)."""
+    """Frequency of the theta rhythm while moving, Hz. Imposed."""
     settling: float = Field(1.0, ge=0.1, le=10, json_schema_extra=FIXED)
     """Time before the clock starts, in which the grid bumps form under the position cue, s."""
     neurons: dict[str, AnyNeuron] = Field({}, json_schema_extra=FIXED)
@@ -279,6 +159,11 @@ class CircuitSettings(Section):
     anchors: Anchors = Anchors()
     place: Place = Place()
     sensory: Sensory = Sensory()
+    ca3: Ca3 = Ca3()
+    basket: Basket = Basket()
+    release: Release = Release()
+    heading: Heading = Heading()
+    boundary: Boundary = Boundary()
     motor: Motor = Motor()
     policy: Policy = Policy()
     rooms: Rooms = Rooms()

@@ -44,7 +44,7 @@ class Controls(Section):
     """Switches that each remove one mechanism."""
 
     replay: bool = True
-    """false: the agent rests as long, without replay."""
+    """false: no ripples arise and no replay is scripted, and the agent rests instead."""
     plasticity: bool = True
     """false: no weight changes."""
     recurrence: bool = True
@@ -53,14 +53,18 @@ class Controls(Section):
     """true: in replay, grid and vector populations get unrelated imagined moves."""
     position_cue: bool = True
     """false: after the start, self-motion is the grid cells' only input."""
+    sweeps: bool = True
+    """false: no theta sweeps."""
+    guidance: bool = True
+    """false: what is already stored does not steer the circuit's own replay."""
     wall_cells: bool = True
     """false: the vector populations of the walls are silent."""
     latent: bool = True
     """false: no object is encoded until the goal has been found."""
     forgetting: bool = True
-    """false: an object that turns up in a new place keeps its old memories."""
+    """false: no synapse of the memory ever weakens, so a moved object keeps its old memories."""
     context: bool = True
-    """false: all rooms share one memory."""
+    """false: the grid modules shift together from room to room, so the memory confuses the rooms."""
     room_replay: bool = True
     """false: the agent rests as long, without replay between rooms."""
 
@@ -72,7 +76,7 @@ class Record(Section):
     """The populations whose spikes are kept, by name or kind, such as ["grid", "goal_vector"]. By default,
     all."""
     sheet_cells: int = Field(400, ge=0, le=16_384)
-    """Cells sampled from each attractor sheet."""
+    """Cells sampled from each attractor sheet. Of its interneurons, an eighth as many are."""
     other_cells: int | None = Field(None, ge=0)
     """Cells sampled from each other population. By default, all."""
     traces: tuple[str, ...] = Field((), max_length=1000)
@@ -136,7 +140,7 @@ class Experiment(Section):
                 " ".join(f"record.{n}" for n in record.split()),
                 "the abstract agent has no spiking populations",
             )
-            yield "backend circuit senses.features", "the abstract agent has no circuit"
+            yield "backend circuit senses.features controls.sweeps controls.guidance", "the abstract agent has no circuit"
         if not self.record.traces:
             yield "record.trace_cells record.trace_steps", "'record.traces' names no cells"
         if Explore not in kinds:
@@ -149,7 +153,7 @@ class Experiment(Section):
             yield "circuit.motor.weight circuit.motor.full_length", "among walls the learned policy steers"
         if world.rooms == 1:
             yield "controls.context circuit.rooms circuit.choice handling.loop_time", "there is only one room"
-        if Replay not in kinds:
+        if Replay not in kinds and self.agent == "abstract":
             yield (
                 "controls.scramble" + " controls.replay" * (RoomReplay not in kinds),
                 "there is no replay phase",
@@ -161,7 +165,7 @@ class Experiment(Section):
     def code(self) -> dict[str, str]:
         """What the settings would import, each with the key that names it."""
         planners = {
-            p.planner: "replay.planner" for p in self.phases if isinstance(p, Replay) and ":" in p.planner
+            p.planner: "replay.planner" for p in self.phases if isinstance(p, Replay) and p.planner and ":" in p.planner
         }
         return planners | dict.fromkeys(self.circuit.additions, "circuit.additions")
 
@@ -173,7 +177,6 @@ class Experiment(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        top = self.circuit.sheets.replay_design_speed
         replayed = False
         if self.world.walls and self.senses.object_range < 0.04:
             raise ValueError("'senses.object_range' must be 0.04 m or more, for a body to sense a wall's end")
@@ -190,9 +193,4 @@ class Experiment(Section):
             replayed |= isinstance(phase, Replay) and phase.count > 0
             if isinstance(phase, Survey) and phase.along_replay and not replayed:
                 raise ValueError("'survey.along_replay' needs an earlier replay phase")
-            if isinstance(phase, Replay) and phase.speed > top:
-                raise ValueError(
-                    f"'replay.speed' is {phase.speed} m/s, but the attractors follow at most {top} m/s. "
-                    "Raise 'circuit.sheets.replay_design_speed' too"
-                )
         return self

@@ -10,7 +10,7 @@ from neuromodel.settings.world import Point
 if TYPE_CHECKING:
     from neuromodel.settings.experiment import Experiment
 
-Activity = Literal["explore", "rest", "replay", "room_replay", "carry", "probe", "survey"]
+Activity = Literal["explore", "rest", "sleep", "replay", "room_replay", "carry", "probe", "survey"]
 """What the animal can be doing. These label a run's epochs."""
 
 

@@ -150,25 +150,43 @@ class Change(Phase):
 
 
 class Rest(Phase):
-    """Stand still."""
+    """Stand still. After a moment, the spiking agent has ripples."""
 
     kind: Literal["rest"] = "rest"
     time: float = Field(1.0, gt=0, le=MAX_DURATION)
     """For how long, s."""
 
 
+class Sleep(Phase):
+    """Sleep, sensing no object and no scenery. The spiking agent has ripples."""
+
+    kind: Literal["sleep"] = "sleep"
+    time: float = Field(300.0, gt=0, le=MAX_DURATION)
+    """For how long, s."""
+
+
+SCRIPTING = ("repeat", "speed", "shortest", "longest", "cue", "onset", "interval")
+"""The settings of a replay phase that only a scripted planner has."""
+
+
 class Replay(Phase):
-    """Stand still and imagine paths, each of which carries the vector to one object."""
+    """Stand still until the circuit has replayed so many times, or be made to imagine a planner's paths."""
 
     kind: Literal["replay"] = "replay"
     count: int = Field(40, ge=0, le=10_000)
     """Number of events."""
     objects: tuple[str, ...] = ()
-    """The objects or walls that take turns to be carried. By default, all that have been found here."""
+    """The objects or walls that take turns to be carried. By default, all that have been found here. The
+    circuit makes its own choice, and only the events that start at one of these count."""
     start: Literal["here", "object"] = "here"
-    """Start where the agent stands, or at the object, whose place it recalls from the zero vector."""
-    planner: str = "coverage"
-    """What is imagined: the name of a planner, or your own as "module:function"."""
+    """Start where the agent stands, or at the object, whose place it recalls. The circuit makes its own
+    choice, and with "object" only the events that start at one count."""
+    planner: str | None = None
+    """What is imagined: "circuit" for the spiking agent's own replay, the name of a scripted planner, or your
+    own as "module:function". By default "circuit", or "coverage" for the abstract agent or if a setting from
+    'repeat' on is given."""
+    time: float | None = Field(None, gt=0, le=MAX_DURATION)
+    """The longest wait for the circuit's events, s. By default 3 for each, and at least 15."""
     repeat: bool = False
     """Plan one path, and replay it in every event."""
     speed: float = Field(6.0, ge=0.5, le=12)
@@ -178,7 +196,7 @@ class Replay(Phase):
     over 2.2 m wide."""
     longest: float | None = Field(None, ge=0.01, le=2)
     """Greatest duration of an event, s. By default 0.3, scaled in the same way, up to 2."""
-    cue: float = Field(0.12, ge=0.01, le=1)
+    cue: float = Field(0.02, ge=0.01, le=1)
     """Time in which a replay that starts at the object recalls its place, s. Tuned."""
     onset: float = Field(0.03, ge=0.01, le=1)
     """Time in the replay state before the motion starts, s. Tuned."""
@@ -191,8 +209,19 @@ class Replay(Phase):
             raise ValueError(f"'shortest' ({self.shortest}) must not exceed 'longest' ({self.longest})")
         return self
 
+    def by_circuit(self, agent: str) -> bool:
+        if self.planner is None:
+            return agent == "spiking" and all(getattr(self, n) == getattr(Replay(), n) for n in SCRIPTING)
+        return self.planner.lower() == "circuit"
+
     def idle(self, experiment: "Experiment") -> Idle:
         yield from super().idle(experiment)
+        if not self.by_circuit(experiment.agent):
+            yield "time", "this replay is scripted"
+        elif experiment.agent == "abstract":
+            yield "planner time", "the abstract agent has no circuit"
+        else:
+            yield " ".join(SCRIPTING), "the circuit makes this replay. Name a scripted 'planner'"
         if self.start == "here":
             yield "cue", "this replay starts where the agent stands"
 
@@ -285,6 +314,6 @@ def _needs_rooms(kind: str, world: World) -> None:
         raise ValueError(f"a '{kind}' phase needs 'world.rooms' of 2 or more")
 
 
-_KINDS = Explore | Follow | Cross | Change | Rest | Replay | RoomReplay | Probe | Survey | Stepped
+_KINDS = Explore | Follow | Cross | Change | Rest | Sleep | Replay | RoomReplay | Probe | Survey | Stepped
 AnyPhase = Annotated[_KINDS, Field(discriminator="kind")]
 PHASES: dict[str, type[Phase]] = {phase().kind: phase for phase in get_args(_KINDS)}

@@ -26,7 +26,7 @@ def grid_spacing(side: float) -> float:
 def fitted(experiment: Experiment, width: float, depth: float) -> Experiment:
     """The experiment with each such setting that was left out filled in."""
     side, circuit = max(width, depth), experiment.circuit
-    phases = tuple(_phase(phase, side) for phase in experiment.phases)
+    phases = tuple(_phase(phase, side, experiment.agent) for phase in experiment.phases)
     if experiment.agent == "abstract":
         return experiment.model_copy(update={"phases": phases})
     grid = _filled(circuit.grid, spacing=grid_spacing(side))
@@ -40,13 +40,15 @@ def fitted(experiment: Experiment, width: float, depth: float) -> Experiment:
     )
 
 
-def _phase(phase: Phase, side: float) -> Phase:
+def _phase(phase: Phase, side: float, agent: str) -> Phase:
+    if isinstance(phase, Replay) and phase.by_circuit(agent):
+        return _filled(phase, planner="circuit", time=max(3.0 * phase.count, 15))
     if isinstance(phase, Replay):
         scale = min(side, 2 / 0.3) if side > LARGE else 1
         shortest = phase.shortest or min(round(0.1 * scale, 3), phase.longest or 2)
-        return _filled(phase, shortest=shortest, longest=max(round(0.3 * scale, 3), shortest))
+        return _filled(phase, planner="coverage", shortest=shortest, longest=max(round(0.3 * scale, 3), shortest))
     return _filled(phase, time=round(10 * max(side, 1), 3)) if isinstance(phase, Probe) else phase
 
 
-def _filled(section: Section, **defaults: float) -> Any:
+def _filled(section: Section, **defaults: float | str) -> Any:
     return section.model_copy(update={k: v for k, v in defaults.items() if getattr(section, k) is None})

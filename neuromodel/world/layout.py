@@ -54,7 +54,17 @@ class Layout:
 
     def blocked(self, starts: Floats, ends: Floats) -> Bools:
         """Whether a wall crosses each straight line."""
-        return Obstacles(self.arena.walls, THIN).blocks(starts, ends - starts)
+        return self._sight.blocks(starts, ends - starts)
+
+    def clear_for(self, position: Floats, rays: Floats) -> Floats:
+        """The share of each ray from a point that lies short of any wall or border."""
+        gaps = np.where(rays > 0, self.bounds.high - position, position - self.bounds.low)
+        shares = (np.maximum(gaps, 1e-6) / np.maximum(np.abs(rays), 1e-12)).min(axis=1, initial=1)
+        return np.minimum(shares, self._sight.free_share(position, rays)) if len(self.arena.walls) else shares
+
+    @cached_property
+    def _sight(self) -> Obstacles:
+        return Obstacles(self.arena.walls, THIN)
 
     def move(self, position: Floats, step: Floats) -> Floats:
         """Where a step ends. A body slides along what it meets."""

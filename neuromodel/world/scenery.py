@@ -1,23 +1,38 @@
 """What makes one room look unlike another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.seeds import stream
+from neuromodel._util.torus import Torus
 from neuromodel.world.arena import Arena
 
 EVEN_STEP = 1.32471795724 ** -np.arange(1.0, 3)
 """Multiples of this step spread evenly over the unit square, however many are taken."""
+GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 WIDTH = 0.95
 """The SD of the patch from which a feature is seen, over the distance between features."""
 
+BEHIND = 0.4
+"""How plainly a feature is seen by an animal that faces away from it, against one that faces it."""
+
 
 def grid_shift(room: int, arena: Arena) -> Floats:
-    """Where a room's origin lies in the grid code. All modules realign together, so cells keep their
-    relative phases."""
+    """Where a room's origin lies in the code for position."""
     return (room * EVEN_STEP % 1) * arena.size
+
+
+def module_shifts(rooms: int, modules: Sequence[Torus]) -> Floats:
+    """How much further each grid module shifts in each room, shape (rooms, modules, 2). That makes the rooms'
+    codes unrelated, while the cells of a module keep their relative phases."""
+    room, module = np.indices((rooms, len(modules)))
+    phases = (room * (module + 1))[..., None] * EVEN_STEP % 1
+    bases = [np.linalg.inv(torus.directions[:2]) * torus.wavelength for torus in modules]
+    return np.einsum("mdp,rmp->rmd", bases, phases)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +51,13 @@ class Scenery:
             arena.low + np.array(places) * arena.size, WIDTH * np.sqrt(arena.size.prod() / max(features, 1))
         )
 
-    def seen(self, room: int, position: Floats) -> Floats:
-        """How plainly each feature is seen, from 0 to 1."""
+    def seen(self, room: int, position: Floats, facing: Floats) -> Floats:
+        """How plainly each feature is seen, from 0 to 1. Each is best seen when facing one way."""
         x, y = (self.centres[room] - position).T
-        return np.exp(np.maximum((x * x + y * y) * (-0.5 / self.width**2), -20))
+        near = np.exp(np.maximum((x * x + y * y) * (-0.5 / self.width**2), -20))
+        return near * (1 + BEHIND + (1 - BEHIND) * (self._bearings @ facing)) / 2
+
+    @cached_property
+    def _bearings(self) -> Floats:
+        angles = GOLDEN_ANGLE * np.arange(self.centres.shape[1])
+        return np.column_stack([np.cos(angles), np.sin(angles)])

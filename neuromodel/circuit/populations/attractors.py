@@ -17,12 +17,14 @@ from numpy.typing import ArrayLike
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.seeds import stream
-from neuromodel._util.torus import Torus, square_lattice, waves
+from neuromodel._util.torus import Torus, ring, square_lattice, waves
 from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each, total
 from neuromodel.circuit.part import Part
+from neuromodel.circuit.states import BrainState
 from neuromodel.circuit.wiring import all_pairs, link
 from neuromodel.engine import array, declare_rows
+from neuromodel.experiment.agent import Mode, Senses
 from neuromodel.settings.attractors import COARSE, FINE, Attractor
 
 EXCITATORY = """
@@ -58,13 +60,23 @@ afferent = afferent0 + {total("afferent@*phase@")} : siemens (constant over dt)
 {PLACED}
 """
 
+WAVE = """
+strength@ = sqrt(readout@**2 + readout#**2) + 1e-6*Hz : Hz
+code@ = readout@ / strength@ : 1 (constant over dt)
+code# = readout# / strength@ : 1 (constant over dt)
+"""
+
 # The recent spikes of each sheet, as modes. Each kind of sheet adds what drives it.
 SYNAPSES = f"""
-{each("dexcited@/dt = -excited@ / tau_excitation : Hz")}
+{each("dexcited@/dt = -excited@ * (1/tau_excitation + (1 - enabled)/tau_readout) : Hz")}
 {each("dinhibited@/dt = -inhibited@ / tau_inhibition : Hz")}
 {each("dreadout@/dt = -readout@ / tau_readout : Hz")}
 dprompted/dt = -prompted / tau_prompt : Hz
 dmutually/dt = -mutually / tau_mutual : Hz
+
+# What other populations read: feedforward inhibition divides each wave by its own strength.
+{"".join(WAVE.replace("@", str(wave)).replace("#", str(wave + 3)) for wave in (1, 2, 3))}
+signalling = clip((strength1 + strength2 + strength3)/(3*faintest) - 1, 0, 1) : 1 (constant over dt)
 
 {each("heard@ = own_share*factorised*excited@ + cue@ : Hz")}
 exciting0 = bias + 1.5*excitation*heard0 + prompt*prompted : siemens (constant over dt)
@@ -76,6 +88,8 @@ tonic_x = tonic * push_x : siemens (constant over dt)
 tonic_y = tonic * push_y : siemens (constant over dt)
 excitation : siemens*second (constant)
 tau_excitation : second (constant)
+is_vector : 1 (constant)
+enabled : 1
 """
 
 EXCITE = f"""
@@ -117,6 +131,7 @@ class Attractors(Part):
         self.modules, self.tori = len(grids), (*grids.values(), *objects.values())
         self.codes = [*grids, *objects]
         self.wave_vectors = np.array([2 * np.pi * torus.directions / torus.wavelength for torus in self.tori])
+        self.silences = [*grids, *(f"{name}_vector" for name in objects)]
         super().__init__(circuit)
 
     @property
@@ -134,12 +149,12 @@ class Attractors(Part):
 
     def haste(self) -> float:
         """The speed that the sheets are to follow, over that for which they were tuned."""
-        raise NotImplementedError
+        return 1
 
     def declare(self) -> None:
-        side, angles = self.own.side, 2 * np.pi * np.arange(self.DIRECTIONS) / self.DIRECTIONS
+        side, self.directions = self.own.side, ring(self.DIRECTIONS)
         self.phases, self.sites = square_lattice(np.arange(side) / side), side**2
-        self.directions, self.size = np.column_stack([np.cos(angles), np.sin(angles)]), side**2 * len(angles)
+        self.size = self.sites * self.DIRECTIONS
         self.names = [self.title(sheet)[0] for sheet in range(len(self.tori))]
         for sheet, torus in enumerate(self.tori):
             columns = {"spacing": torus.period, "orientation": torus.angle}
@@ -149,7 +164,7 @@ class Attractors(Part):
                 sheet * self.size + np.arange(self.size),
                 group=self.GROUP,
                 rate=2.5,
-                phase=np.tile(self.phases, (len(angles), 1)),
+                phase=np.tile(self.phases, (self.DIRECTIONS, 1)),
                 direction=np.repeat(self.directions, self.sites, axis=0),
                 **{column: np.full(self.size, value) for column, value in columns.items()},
             )
@@ -168,7 +183,8 @@ class Attractors(Part):
         name, count, explicit, constants = self.GROUP, len(self.tori), self._explicit, self.all_constants()
         self.inputs = self.pool(f"{name}_inputs", count, SYNAPSES + self.DRIVE, **constants)
         stored = self.inputs.equations.parameter_names - self.inputs.equations.subexpr_names
-        self._readouts = [array(self.inputs, mode) for mode in modes.names("readout")]
+        self.inputs.is_vector = np.arange(count) >= self.modules
+        self.drive(self.inputs, "enabled")
         self._live = {n: array(self.inputs, n) for n in stored if "linked" not in self.inputs.equations[n].flags}
 
         tuning = self.pool(f"{name}_phases", self.sites, each("phase@ : 1 (constant)", TUNED), single=True)
@@ -216,20 +232,27 @@ class Attractors(Part):
             "tau_inhibition": own.inhibition_time * b2.second,
             "tau_prompt": shared.prompt_time * b2.second,
             "tau_mutual": shared.mutual_time * b2.second,
+            "faintest": shared.faintest * b2.Hz,
             "tau_readout": shared.readout_time * b2.second,
         }
 
+    @property
+    def coarseness(self) -> Floats:
+        """Where each sheet lies between the two periods that were tuned: 0 at the finer, and 1 from the coarser
+        on."""
+        periods = np.array([torus.period for torus in self.tori]) / self.haste()
+        return np.log(np.minimum(periods, COARSE) / FINE) / np.log(COARSE / FINE)
+
     def scale(self) -> None:
         """Suit each sheet's synapses to its period: the finer it is, the faster its bump must go round."""
-        own, periods = self.own, np.array([torus.period for torus in self.tori]) / self.haste()
-        share = np.log(np.minimum(periods, COARSE) / FINE) / np.log(COARSE / FINE)
+        own, share = self.own, self.coarseness
 
-        def between(fine: float, coarse: float, least: float = 0) -> Floats:
-            return fine ** (1 - np.maximum(share, least)) * coarse ** np.maximum(share, least)
+        def between(fine: float, coarse: float) -> Floats:
+            return fine ** (1 - share.clip(0)) * coarse ** share.clip(0)
 
         self.set("excitation", between(own.excitation, own.coarse_excitation) * self.settings.membrane.leak)
         # Below the finest period that was tuned, only the synapses become faster.
-        times = between(own.excitation_time, own.coarse_excitation_time) * np.minimum(periods / FINE, 1)
+        times = between(own.excitation_time, own.coarse_excitation_time) * (COARSE / FINE) ** share.clip(max=0)
         self.set("tau_excitation", np.maximum(times, self.settings.sheets.prompt_time))
         along = np.array([self.directions @ torus.directions.T for torus in self.tori])
         turns = np.exp(1j * between(own.shift, own.coarse_shift)[:, None, None] * along)
@@ -275,6 +298,13 @@ class Attractors(Part):
             )
             synapses.w = weights.ravel()
 
+    def enter(self, state: BrainState) -> None:
+        self.set("enabled", [state.mode is not Mode.LIFTED and n not in state.silenced for n in self.silences])
+
+    def expected(self, senses: Senses, state: BrainState) -> list[str]:
+        sheets = [*range(self.modules), *(self.modules + index for index in senses.objects)]
+        return [self.names[sheet] + ending for sheet in sheets for ending in ("", "_interneurons")]
+
     def set(self, name: str, values: ArrayLike) -> None:
         """Set one of the sheets' parameters, in SI units."""
         self._live[name][:] = values
@@ -282,7 +312,7 @@ class Attractors(Part):
     def get(self, name: str) -> Floats:
         return self._live[name]
 
-    def readout(self) -> Floats:
+    def readout(self, synapses: str = "readout") -> Floats:
         """The three waves of each sheet's recent spikes, as complex rates."""
-        tuned = np.column_stack(self._readouts[1:])
+        tuned = np.column_stack([array(self.inputs, name) for name in modes.names(synapses, TUNED)])
         return tuned[:, :3] + 1j * tuned[:, 3:]

@@ -1,11 +1,13 @@
 """The Hopfield-style memory: plastic synapses among conjunctive cells, and the cells that read a recall out.
 
 Synapses join cells that share a vector channel and differ in module, so a channel stores the combinations of
-grid phases at which it was active. A grid cue makes a few cells of every channel fire; where those cells were
-stored together they excite each other, outlast the inhibition, and drive their channel's recall cell.
+grid phases at which it was active. They strengthen when both cells fire by coincidence, and weaken when the
+channel is recalled although its vector is known to be wrong. A recall cell fires only if its channel has
+plateaus in every module, so a code that was never stored recalls nothing.
 """
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 import brian2 as b2
@@ -15,130 +17,116 @@ from neuromodel._util.torus import waves
 from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each
 from neuromodel.circuit.part import ObjectPart
-from neuromodel.circuit.states import BrainState, Theta
-from neuromodel.circuit.wiring import rectified
+from neuromodel.circuit.states import BrainState
+from neuromodel.circuit.wiring import all_pairs
 from neuromodel.engine import array
 
-# A synapse takes time to recover from a release, so a winning channel's input levels off in proportion to its
-# weights.
-TRANSMIT = "g_recurrent_post += strength * w * clip((t - released_at_pre) / tau_recovery, 0, 1)"
-PRESYNAPTIC_TRACE = "presynaptic_trace = trace_pre * exp((traced_at_pre - t) / tau_trace)\n"
+TRANSMIT = "recurrent_post += w * transmitted_pre"
+PRESYNAPTIC_TRACE = "presynaptic_trace = eligibility_pre * exp(-since_spike_pre / tau_trace)\n"
+CEILING = 8.0
+"""Inhibition among recall cells saturates at so many leak conductances."""
 
-RECALL_CELLS = f"""
-g_exc = gain * {rectified("(activity - background)")} : siemens
-g_inh = 0*nS : siemens
-activity : 1 (linked)
-"""
+
+def recall_cells(modules: range) -> str:
+    least = reduce(lambda rest, module: f"clip(evidence{module}, 0, {rest})", modules, "1")
+    decays = each("devidence@/dt = -evidence@ / tau_evidence : 1", modules)
+    return f"g_exc = gain * {least} : siemens\ndg_inh/dt = -g_inh / tau_evidence : siemens{decays}"
 
 
 class Memory(ObjectPart):
-    by_room = True
-
     def declare(self) -> None:
-        layer, modules = self.circuit.conjunctive, self.settings.grid.modules
+        layer = self.circuit.conjunctive
         for index, name in enumerate(self.circuit.objects):
             cells = index * len(layer.vectors) + np.arange(len(layer.vectors))
-            self.population(
-                f"{name}_recall",
-                "recall",
-                cells,
-                group="recall",
-                rate=80 / len(cells),
-                channel_vector=layer.vectors,
-            )
-        self.synapse_count = self.plastic_count = layer.columns * layer.rows**2 * (modules - 1) // modules
+            rate = 160 / len(cells)
+            self.population(f"{name}_recall", "recall", cells, group="recall", rate=rate, channel_vector=layer.vectors)
+        self._joined = layer.rows.module[:, None] != layer.rows.module
+        self.synapse_count = self.plastic_count = layer.columns * int(self._joined.sum())
 
     def build(self) -> None:
-        settings, sheets, layer = self.settings.memory, self.circuit.sheets, self.circuit.conjunctive
-        columns = np.arange(layer.columns, dtype=np.int32)
-        # Rows to which each row projects; every column repeats this pattern.
-        module = layer.grid_channels.module
-        self._partners = partners = np.nonzero(module[:, None] != module)[1].reshape(layer.rows, -1)
-        targets = partners[:, None, :].astype(np.int32) * layer.columns + columns[:, None]
-        cells = np.arange(len(layer.cells), dtype=np.int32)
+        settings, layer, integrators = self.settings.memory, self.circuit.conjunctive, self.circuit.integrators
+        columns, cells = np.arange(layer.columns, dtype=np.int32), np.arange(len(layer.cells), dtype=np.int32)
+        # Every column repeats one pattern of rows.
+        targets = [np.flatnonzero(row).astype(np.int32) * layer.columns + columns[:, None] for row in self._joined]
+        self._counts = np.repeat(self._joined.sum(axis=1), layer.columns)
         self.synapses = self.connect(
             "memory",
             layer.cells,
             layer.cells,
-            np.repeat(cells, partners.shape[1]),
-            targets.ravel(),
+            np.repeat(cells, self._counts),
+            np.concatenate(targets, axis=None),
             model="w : 1",
             dtype={"w": np.float32},
             on_pre=TRANSMIT,
             on_post=PRESYNAPTIC_TRACE + settings.rule,
-            namespace={
-                "strength": settings.strength * self.g_leak,
-                "tau_trace": settings.trace_time * b2.second,
-                "tau_recovery": settings.recovery_time * b2.second,
-                "prior_spikes": settings.prior_spikes,
-            },
-        )
-        self.feedback = self.connect(
-            "channel_feedback",
-            layer.cells,
-            layer.channels,
-            cells,
-            cells % layer.columns,
-            on_pre="activity_post += 1",
+            delay=dict.fromkeys(("pre", "post"), self.settings.membrane.delay * b2.second),
+            namespace={"tau_trace": settings.trace_time * b2.second},
         )
 
+        modules = range(integrators.modules)
         self.cells = self.neurons(
             "recall",
-            RECALL_CELLS,
+            recall_cells(modules),
             self.settings.conjunctive.membrane_time,
             gain=settings.output_gain * self.g_leak,
-            background=settings.output_background,
+            tau_evidence=settings.evidence_time * b2.second,
         )
-        self.cells.activity = b2.linked_var(layer.channels, "activity")
+        self.connect(
+            "recall_rivalry",
+            self.cells,
+            self.cells,
+            *all_pairs(len(layer.vectors), len(layer.vectors), len(self.circuit.objects)),
+            on_pre="g_inh_post += rivalry * (1 - g_inh_post/ceiling)",
+            namespace={"rivalry": settings.rivalry * self.g_leak, "ceiling": CEILING * self.g_leak},
+        )
+        testifying = self.connect(
+            "testifying",
+            layer.cells,
+            self.cells,
+            cells,
+            cells % layer.columns,
+            model="module : integer (constant)",
+            on_pre=each("evidence@_post += testimony_pre * int(module == @)", modules),
+        )
+        testifying.module = layer.rows.module[cells // layer.columns]
         reseating = self.connect(
             "reseating",
             self.cells,
-            sheets.inputs,
+            integrators.inputs,
             columns,
             layer.column_sheet,
             model=each("phase@ : 1 (constant)", TUNED),
             on_pre="recalled0_post += 1" + each("recalled@_post += phase@", TUNED),
         )
         vectors = np.tile(layer.vectors, (len(self.circuit.objects), 1))
-        modes.assign(reseating, "phase", waves(sheets.tori[-1].phases(vectors)))
-        self.plastic["weight"] = self.synapses, "w"
+        modes.assign(reseating, "phase", waves(integrators.tori[-1].phases(vectors)))
 
-    def pace(self, state: BrainState, theta: Theta) -> None:
-        self.synapses.post.active = self.circuit.conjunctive.learning
-        self.synapses.pre.active = theta is Theta.RECALL and self.circuit.experiment.controls.recurrence
-        self.feedback.active = theta is Theta.RECALL
-
-    def erase(self, index: int) -> None:
-        """An object's synapses and learning rates start afresh."""
-        layer = self.circuit.conjunctive
-        own = layer.populations[index].indices
-        self._weights[own] = array(layer.cells, "encoded")[own] = array(layer.cells, "trace")[own] = 0
+    def enter(self, state: BrainState) -> None:
+        super().enter(state)
+        self.synapses.post.active &= self.circuit.conjunctive.learning
+        self.synapses.pre.active &= self.circuit.experiment.controls.recurrence
 
     def memories(self) -> dict[str, Any]:
         """The synapses whose weight is not zero, by the ids of each object's conjunctive cells."""
-        layer, tables = self.circuit.conjunctive, dict[str, Any]()
-        for name, cells in zip(self.circuit.objects, layer.populations, strict=True):
-            weights = self._weights[cells.indices]
-            pre, partner = np.nonzero(weights)
-            row, channel = np.divmod(pre, len(layer.vectors))
-            post = self._partners[row, partner] * len(layer.vectors) + channel
+        layer, weights = self.circuit.conjunctive, array(self.synapses, "w")
+        kept, count, tables = np.flatnonzero(weights), len(layer.vectors), dict[str, Any]()
+        ends = [array(self.synapses, name)[kept] for name in ("i", "j")]
+        pre, post = (end // layer.columns * count + end % count for end in ends)
+        for index, (name, cells) in enumerate(zip(self.circuit.objects, layer.populations, strict=True)):
+            own = ends[0] % layer.columns // count == index
             tables |= {
-                f"{name}/pre": pre.astype(np.int32),
-                f"{name}/post": post.astype(np.int32),
-                f"{name}/weight": weights[pre, partner],
+                f"{name}/pre": pre[own].astype(np.int32),
+                f"{name}/post": post[own].astype(np.int32),
+                f"{name}/weight": weights[kept[own]],
+                f"{name}/stored": array(layer.cells, "stored")[cells.indices],
             }
         return tables
 
     def remember(self, memories: Mapping[str, Any]) -> None:
         layer = self.circuit.conjunctive
-        rank = np.zeros((layer.rows, layer.rows), int)
-        np.put_along_axis(rank, self._partners, np.arange(self._partners.shape[1])[None], axis=1)
+        starts, ranks = np.cumsum(self._counts) - self._counts, np.cumsum(self._joined, axis=1) - 1
         for name, cells in zip(self.circuit.objects, layer.populations, strict=True):
             pre, post = memories[f"{name}/pre"], memories[f"{name}/post"]
-            partner = rank[pre // len(layer.vectors), post // len(layer.vectors)]
-            self._weights[cells.indices[pre], partner] = memories[f"{name}/weight"]
-
-    @property
-    def _weights(self) -> Any:
-        """A live row for each presynaptic cell."""
-        return array(self.synapses, "w").reshape(-1, self._partners.shape[1])
+            rank = ranks[pre // len(layer.vectors), post // len(layer.vectors)]
+            array(self.synapses, "w")[starts[cells.indices[pre]] + rank] = memories[f"{name}/weight"]
+            array(layer.cells, "stored")[cells.indices] = memories[f"{name}/stored"]

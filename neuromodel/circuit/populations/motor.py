@@ -5,6 +5,7 @@ import brian2 as b2
 import numpy as np
 
 from neuromodel._util.arrays import Floats
+from neuromodel._util.torus import ring
 from neuromodel.circuit.part import ObjectPart
 from neuromodel.circuit.populations.choice import TARGETS
 from neuromodel.circuit.states import BrainState
@@ -24,9 +25,8 @@ STEER = "g_towards_post += chosen*weight*clip(w, 0, 1); g_inh_post += chosen*wei
 
 class Motor(ObjectPart):
     def declare(self) -> None:
-        headings = np.arange(self.settings.motor.size) * 2 * np.pi / self.settings.motor.size
-        self.directions = np.column_stack([np.cos(headings), np.sin(headings)])
-        self.population("motor", "motor", len(headings), rate=30, direction=self.directions)
+        self.directions = ring(self.settings.motor.size)
+        self.population("motor", "motor", len(self.directions), rate=30, direction=self.directions)
 
     def build(self) -> None:
         settings = self.settings.motor

@@ -1,6 +1,5 @@
 """Novelty cells: one fires when its object is touched far from where its anchor cell stored it."""
 
-import brian2 as b2
 import numpy as np
 
 from neuromodel.circuit.part import ObjectPart
@@ -9,9 +8,9 @@ from neuromodel.engine import array
 from neuromodel.experiment.agent import Action, Senses
 
 EQUATIONS = """
-g_exc = drive * surprise : siemens
+g_exc = drive * surprising : siemens
 g_inh = 0*nS : siemens
-surprise : 1 (linked)
+surprising : 1
 fired : 1
 """
 
@@ -23,23 +22,19 @@ class Novelty(ObjectPart):
 
     def build(self) -> None:
         settings, anchors = self.settings.anchors, self.circuit.anchors
-        self.cells = anchors.novelty = self.neurons(
-            "novelty",
-            EQUATIONS,
-            settings.membrane_time,
-            reset="fired = 1",
-            drive=settings.drive * self.g_leak,
+        drive = settings.drive * self.g_leak
+        self.cells = self.neurons("novelty", EQUATIONS, settings.membrane_time, reset="fired = 1", drive=drive)
+        self.connect(
+            "surprising",
+            anchors.cells,
+            self.cells,
+            np.arange(len(anchors.cells) - 1),
+            anchors.object[:-1],
+            model="surprising_post = surprise_pre : 1 (summed)",
         )
-        self.cells.surprise = b2.linked_var(anchors.cells, "surprise")
         self._fired = array(self.cells, "fired")
 
     def act(self, senses: Senses, state: BrainState, action: Action) -> None:
-        """A spike erases its object's memory, and clears the vector that it led to."""
-        if not senses.objects:
-            return
-        circuit, action.surprised = self.circuit, tuple(np.flatnonzero(self._fired).tolist())
-        for index in action.surprised if circuit.experiment.controls.forgetting else ():
-            circuit.memory.erase(index)
-            circuit.anchors.erase(index)
-            circuit.sheets.clear(circuit.sheets.modules + index)
-        self._fired[:] = 0
+        if senses.objects:
+            action.surprised = tuple(np.flatnonzero(self._fired).tolist())
+            self._fired[:] = 0

@@ -22,7 +22,7 @@ from neuromodel.policy.spiking.network import (
     WIDTHS,
     shipped_weights,
 )
-from neuromodel.settings.circuit import Membrane
+from neuromodel.settings.cells import Membrane
 
 INPUTS = """
 dcount/dt = -count / tau : 1
@@ -87,7 +87,7 @@ class LearnedRoute(ObjectPart):
         self._output()
 
     def enter(self, state: BrainState) -> None:
-        self.wake(state.met_an_object and state.mode is Mode.NAVIGATE)
+        self.wake(state.met_an_object and (state.mode is Mode.NAVIGATE or state.quiet))
 
     def _inputs(self) -> b2.NeuronGroup:
         """Each object's recent spikes, by each vector cell's one synapse on them."""

@@ -53,9 +53,6 @@ x_post += recalling_post * jump * w_x
 y_post += recalling_post * jump * w_y
 """
 
-UNSURE = (Mode.REST, Mode.LIFTED, Mode.ROOM_REPLAY)
-"""States in which the first ring selects no room's memories."""
-
 
 class Rooms(Part):
     silences = ("room", "room_vector")
@@ -106,6 +103,7 @@ class Rooms(Part):
             every,
             ring,
             on_pre=RECURRENCE,
+            delay=0 * b2.ms,
             namespace=dict(constants),
         )
         self.memory = self.connect(
@@ -117,6 +115,10 @@ class Rooms(Part):
             model="w_x : 1\nw_y : 1",
             on_pre=MEMORY,
             namespace=constants,
+        )
+        nearest = np.round(self.preferred).astype(int) % self.count
+        self.connect(
+            "room_gating", self.cells, self.circuit.context.gates, every[:size], nearest, on_pre="heard_post += 1"
         )
         self.plastic = {f"room_vector/{name}": (self.memory, name) for name in ("w_x", "w_y")}
         self._live = self.drive(self.rings, "cue_x", "cue_y", "skew", "enabled", "learning", "recalling")
@@ -142,10 +144,6 @@ class Rooms(Part):
         live["skew"][:] = (
             np.array([1, -1]) * 2 * np.pi * speed / self.count * (settings.synapse_time + settings.lag)
         )
-        if self.circuit.experiment.controls.context and state.mode not in UNSURE:
-            self.circuit.context.select(
-                round(np.arctan2(self._y[0], self._x[0]) / (2 * np.pi) * self.count) % self.count
-            )
 
     def expected(self, senses: Senses, state: BrainState) -> list[str]:
         return ["room"] + ["room_vector"] * (0 in senses.objects)

@@ -9,52 +9,61 @@ from typing import Any
 import brian2 as b2
 import numpy as np
 
+from neuromodel._util.arrays import Floats
 from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each
 from neuromodel.circuit.populations.attractors import Attractors
+from neuromodel.circuit.states import TICK, BrainState
+from neuromodel.experiment.agent import MOVING, Senses
 
 DRIVE = f"""
-# A replay first rouses a sheet, and then lets it go. A sheet that it does not carry stays as it is.
-roused = carried * replay_arousal : 1
-released = carried*replay_release + sweeping : 1 (constant over dt)
-arousal = roused + sweep_drive*sweeping : 1
+# A replay that starts at an object carries only the sheets that its anchor cell reaches. The rest stay put.
+carried = allowed * (1 - remote + clip(3*remembered0 - 1, 0, remote)) : 1 (constant over dt)
+roused = carried * arousal : 1 (constant over dt)
+excitement = roused + sweep_drive*sweeping : 1
 lit = enabled * clip(integrator_lit + remote*roused, 0, 1) : 1
 rhythm = 1 + theta_depth*theta_wave : 1
-tonic = lit * rhythm * (drive + arousal*(replay_drive - drive)) : siemens (constant over dt)
-bias = tonic_bias + arousal*(replay_bias - tonic_bias) : siemens
+tonic = lit * rhythm * (drive + excitement*(replay_drive - drive)) : siemens (constant over dt)
+bias = tonic_bias + excitement*(replay_bias - tonic_bias) : siemens
 
-# It is anchored by its integrator or, as a replay begins at an object, by that object's anchor cells.
-grip = enabled * (1 - released) * (anchoring*rhythm*(1 + running) + roused*replay_anchoring) : siemens*second
-{each("dremembered@/dt = -remembered@ / tau_readout : Hz")}
-{each("anchor@ = (1 - remote*roused)*integrated@ + roused*remembered@ : Hz")}
+held = enabled * (1 - carried*release - sweeping) : 1
+grip = held * (anchoring*rhythm*(1 + running) + roused*replay_anchoring) : siemens*second
+moved = remote * roused : 1
+from_anchor = moved * cue_rate / (remembered0 + 0.01) : Hz
+anchor0 = (1 - moved)*integrated0 + from_anchor*remembered0 : Hz
+{each("anchor@ = (1 - moved)*integrated@ + coherence*from_anchor*remembered@ : Hz", TUNED)}
 afferent0 = 1.5 * grip * anchor0 : siemens (constant over dt)
 {each("afferent@ = grip * anchor@ : siemens (constant over dt)", TUNED)}
-own_share = 1 : 1 (constant over dt)
-{each("cue@ = 0*Hz : Hz")}
 
-push = carried*replay_release*replay_push + sweeping*sweep_push : 1
-push_x = led_x + push*heading_x : 1
-push_y = led_y + push*heading_y : 1
+# The anchor also reaches the interneurons, in place of part of the sheet's own input.
+own_share = 1 - held*replacing : 1 (constant over dt)
+{each("cue@ = held * (feedforward + roused*replay_feedforward) * anchor@ : Hz")}
+
+push = carried*own_release*replay_push + sweeping*sweep_push : 1
+push_x = carried*led_x + push*heading_x : 1
+push_y = carried*led_y + push*heading_y : 1
 
 {each("integrated@ : Hz (linked)")}
+{each("remembered@ : 1 (linked)")}
 integrator_lit : 1 (linked)
-heading_x : 1
-heading_y : 1
-replay_arousal : 1
-replay_release : 1
-remote : 1
-carried : 1
-theta_wave : 1
-sweeping : 1
+heading_x : 1 (linked)
+heading_y : 1 (linked)
+ring : integer (constant)
+arousal : 1 (linked)
+release : 1 (linked)
+own_release : 1 (linked)
+remote : 1 (linked)
+theta_wave : 1 (linked)
+sweeping : 1 (linked)
+allowed : 1
 running : 1
-enabled : 1
 replay_push : 1
 sweep_push : 1
 led_x : 1
 led_y : 1
 """
-TUNED_FOR = 8.0
-"""The replay speed at which the defaults were fitted, m/s."""
+FASTEST = 0.7
+"""Running faster than this raises their rate no more, m/s."""
 
 
 class Sweepers(Attractors):
@@ -63,9 +72,6 @@ class Sweepers(Attractors):
     def title(self, sheet: int) -> tuple[str, str]:
         code = self.codes[sheet]
         return (code, "grid") if sheet < self.modules else (f"{code}_attractor", "attractor")
-
-    def haste(self) -> float:
-        return self.circuit.calibrated.sheets.replay_design_speed / TUNED_FOR
 
     def constants(self) -> dict[str, Any]:
         own, g_leak = self.settings.sweepers, self.g_leak
@@ -76,11 +82,36 @@ class Sweepers(Attractors):
             "replay_bias": own.replay_bias * g_leak,
             "anchoring": own.anchoring * g_leak * b2.second,
             "replay_anchoring": own.replay_anchoring * g_leak * b2.second,
+            "replacing": own.replacing,
+            "feedforward": own.feedforward,
+            "replay_feedforward": own.replay_feedforward,
             "theta_depth": own.theta_depth,
             "sweep_drive": own.sweep_drive,
+            "cue_rate": self.settings.integrators.cue_rate * b2.Hz,
+            "coherence": self.settings.integrators.coherence,
         }
 
-    def anchor_to(self, source: b2.NeuronGroup) -> None:
+    def build(self) -> None:
+        super().build()
+        inputs, source = self.inputs, self.circuit.integrators.inputs
         for mode in modes.ALL:
-            setattr(self.inputs, f"integrated{mode}", b2.linked_var(source, f"readout{mode}"))
-        self.inputs.integrator_lit = b2.linked_var(source, "lit")
+            setattr(inputs, f"integrated{mode}", b2.linked_var(source, f"readout{mode}"))
+            setattr(inputs, f"remembered{mode}", b2.linked_var(source, f"remembered{mode}"))
+        inputs.integrator_lit = b2.linked_var(source, "lit")
+        signals = "arousal", "release", "own_release", "remote", "theta_wave", "sweeping"
+        self.circuit.rhythms.reach(inputs, *signals)
+        self.drive(inputs, "allowed", "running", "replay_push", "sweep_push", "led_x", "led_y")
+
+    def lead(self, pushes: Floats) -> None:
+        """Push each sheet by a vector, as a scripted replay does."""
+        self.set("led_x", pushes[:, 0])
+        self.set("led_y", pushes[:, 1])
+
+    def enter(self, state: BrainState) -> None:
+        super().enter(state)
+        objects = np.arange(len(self.tori)) - self.modules
+        self.set("allowed", (objects < 0) | (objects == state.carried) | (state.carried is None))
+
+    def sense(self, senses: Senses, state: BrainState) -> None:
+        speed = min(np.hypot(*senses.grid_motion) / TICK, FASTEST) * (state.mode in MOVING)
+        self.set("running", self.settings.sweepers.running_gain * speed)

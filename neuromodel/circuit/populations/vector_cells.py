@@ -1,14 +1,13 @@
-"""Object-vector cells: each reads the broad bump of an object's attractor, and competition leaves it one
-field."""
+"""Object-vector cells: each reads the broad bump of an object's sweeper, less feedforward inhibition that leaves
+it one narrow field."""
 
-import brian2 as b2
 import numpy as np
+from scipy.special import j0
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.torus import square_lattice, waves
 from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each, total
-from neuromodel.circuit.neurons import UNIFORM_RANGE
 from neuromodel.circuit.part import ObjectPart
 from neuromodel.circuit.states import BrainState
 from neuromodel.circuit.wiring import link, rectified
@@ -16,15 +15,15 @@ from neuromodel.engine import declare_rows
 from neuromodel.experiment.agent import Senses
 
 EQUATIONS = f"""
-dendrite = gain*({total("readout@*phase@")}*(1.0/3) - feedforward*readout0) - feedback*population : siemens
-g_exc = {rectified("dendrite")} : siemens
+match = ({total("code@*phase@")}*(1.0/3) - least_match) / (1 - least_match) : 1
+g_exc = signalling * (drive + roused*(replay_drive - drive)) * {rectified("match")} : siemens
 g_inh = 0*nS : siemens
-{each("readout@ : Hz (linked)")}
-population : 1 (linked)
+{each("code@ : 1 (linked)", TUNED)}
 {each("phase@ : 1 (linked)", TUNED)}
+signalling : 1 (linked)
+roused : 1 (linked)
 column : integer (constant)
 row_sheet : integer (constant)
-row_channel : integer (constant)
 """
 
 
@@ -51,23 +50,22 @@ class VectorCells(ObjectPart):
             )
 
     def build(self) -> None:
-        settings, sheets, objects = self.settings.vector, self.circuit.sheets, len(self.circuit.objects)
+        settings, sheets, objects = self.settings.vector, self.circuit.sweepers, len(self.circuit.objects)
         self.cells = self.neurons(
             "vector_cells",
             EQUATIONS,
-            settings.membrane_time,
-            reset_range=settings.reset_noise * UNIFORM_RANGE * b2.volt,
-            gain=settings.gain * self.g_leak * b2.second,
-            feedforward=settings.feedforward,
-            feedback=settings.feedback * self.g_leak,
+            settings,
+            least_match=j0(2 * np.pi * settings.width * self.circuit.reach / sheets.tori[-1].wavelength),
+            drive=settings.drive * self.g_leak,
+            replay_drive=settings.replay_drive * self.g_leak,
         )
         self.cells.row_sheet = np.repeat(sheets.modules + np.arange(objects), self.size)
         self.cells.column = np.tile(np.arange(self.size), objects)
         declare_rows(self.cells, self.size)
-        tuning = self.pool("vector_tuning", self.size, each("phase@ : 1 (constant)", TUNED))
+        tuning = self.pool("vector_tuning", self.size, each("phase@ : 1 (constant)", TUNED), single=True)
         modes.assign(tuning, "phase", waves(sheets.tori[-1].phases(self.vectors)))
         link(self.cells, tuning, "column", *modes.names("phase", TUNED))
-        link(self.cells, sheets.inputs, "row_sheet", *modes.names("readout"))
+        link(self.cells, sheets.inputs, "row_sheet", "signalling", "roused", *modes.names("code", TUNED))
 
     def expected(self, senses: Senses, state: BrainState) -> list[str]:
         return [f"{self.circuit.objects[index]}_vector" for index in senses.objects]

@@ -7,6 +7,7 @@ from neuromodel.experiment.phases.change import Changing
 from neuromodel.experiment.phases.cross import Crossing
 from neuromodel.experiment.phases.explore import Exploring
 from neuromodel.experiment.phases.follow import Following
+from neuromodel.experiment.phases.own_replay import AwaitingReplay
 from neuromodel.experiment.phases.planning import Planning, Unfit
 from neuromodel.experiment.phases.probe import Probing
 from neuromodel.experiment.phases.replay import Replaying
@@ -14,7 +15,7 @@ from neuromodel.experiment.phases.rest import Resting
 from neuromodel.experiment.phases.room_replay import ReplayingRooms
 from neuromodel.experiment.phases.stepped import Stepping
 from neuromodel.experiment.phases.survey import Surveying
-from neuromodel.settings.phases import Phase
+from neuromodel.settings.phases import Phase, Replay
 
 __all__ = ["PhasePlan", "Planning", "Unfit", "plan"]
 
@@ -24,6 +25,7 @@ KINDS: dict[str, type[PhasePlan[Any]]] = {
     "cross": Crossing,
     "change": Changing,
     "rest": Resting,
+    "sleep": Resting,
     "replay": Replaying,
     "room_replay": ReplayingRooms,
     "probe": Probing,
@@ -34,6 +36,8 @@ KINDS: dict[str, type[PhasePlan[Any]]] = {
 
 def plan(settings: Phase, planning: Planning) -> PhasePlan[Any]:
     """Plan the next phase, and move ``planning`` on to its end."""
-    phase = KINDS[settings.kind](settings, planning)
+    own = isinstance(settings, Replay) and settings.by_circuit(planning.experiment.agent)
+    kind: type[PhasePlan[Any]] = AwaitingReplay if own else KINDS[settings.kind]
+    phase = kind(settings, planning)
     planning.index += 1
     return phase

@@ -15,20 +15,25 @@ from neuromodel.planners.momentum import momentum
 from neuromodel.settings.phases import Replay
 
 
+def check_touched(phase: Replay, planning: Planning) -> None:
+    touched, named = planning.touched[planning.room], planning.experiment.world.ids(phase.objects)
+    if phase.start == "object" and phase.count and not (touched[named].all() and touched.any()):
+        raise Unfit(
+            f"the replay of phase {planning.index} starts at an object that the agent has not touched in "
+            "this room. Lead it there first, with a 'follow' phase."
+        )
+
+
 class Replaying(PhasePlan[Replay]):
     task = "Replaying"
 
     def plan(self, planning: Planning) -> None:
-        phase, touched = self.settings, planning.touched[self.room]
+        phase = self.settings
+        assert phase.planner and phase.shortest and phase.longest
         self._planner, self._remote = find_planner(phase.planner), phase.start == "object"
         self._named = planning.experiment.world.ids(phase.objects)
         self._planning, self._walks, self._position = planning, len(planning.walks), planning.position
-        if self._remote and phase.count and not (touched[self._named].all() and touched.any()):
-            raise Unfit(
-                f"the replay of phase {planning.index} starts at an object that the agent has not touched in "
-                "this room. Lead it there first, with a 'follow' phase."
-            )
-        assert phase.shortest and phase.longest
+        check_touched(phase, planning)
         self._durations = phase.shortest, phase.longest
         self._lead_in = [Mode.REPLAY_CUE] * round(phase.cue / IMAGINED_STEP) * self._remote
         self._lead_in += [Mode.REPLAY_ONSET] * round(phase.onset / IMAGINED_STEP)

@@ -1,4 +1,4 @@
-"""Standing still."""
+"""Standing still, awake or asleep."""
 
 from math import ceil
 
@@ -7,10 +7,10 @@ from neuromodel.experiment.body import Body
 from neuromodel.experiment.moves import stand
 from neuromodel.experiment.phases.base import BOUT, PhasePlan
 from neuromodel.experiment.phases.planning import Planning
-from neuromodel.settings.phases import Rest
+from neuromodel.settings.phases import Rest, Sleep
 
 
-class Resting(PhasePlan[Rest]):
+class Resting(PhasePlan[Rest | Sleep]):
     task = "Resting"
 
     def plan(self, planning: Planning) -> None:
@@ -20,5 +20,6 @@ class Resting(PhasePlan[Rest]):
         return ceil(body.steps_in(self.seconds) / body.steps_in(BOUT))
 
     def run(self, body: Body, bout: int) -> None:
-        size = body.steps_in(BOUT)
-        stand(body, Mode.REST, min(size, body.steps_in(self.seconds) - bout * size))
+        size, kind = body.steps_in(BOUT), self.settings.kind
+        mode = Mode.SLEEP if kind == "sleep" else Mode.REST
+        stand(body, mode, min(size, body.steps_in(self.seconds) - bout * size), kind)

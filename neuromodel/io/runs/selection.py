@@ -11,7 +11,7 @@ from neuromodel.experiment.names import named
 from neuromodel.io.recording import Population
 from neuromodel.settings.experiment import Experiment
 
-SHEETS = ("grid", "attractor")
+SHEETS = ("grid", "attractor", "integrator")
 
 
 def chosen(populations: Iterable[Population], wanted: Sequence[str] | None, setting: str) -> list[Population]:
@@ -44,6 +44,8 @@ def recorded_cells(experiment: Experiment, populations: Sequence[Population]) ->
     recorded = []
     for population in populations:
         count = record.sheet_cells if population.kind in SHEETS else record.other_cells
+        if population.kind == "interneuron" and "phase" in population.cells:
+            count = record.sheet_cells // 8
         cells = _sample(experiment, population, count if population.name in wanted else 0)
         if population.name in wanted or population.name in traced:
             recorded.append(population.select(np.union1d(cells, traced.get(population.name, cells))))

@@ -13,6 +13,7 @@ UNITS = {
         "channel_vector",
         "spacing",
         "length",
+        "distance",
         "found_at",
         "seen",
         "seen_from",
@@ -22,8 +23,8 @@ UNITS = {
         "scenery",
         "walked",
     ),
-    "V": ("potential",),
-    "1": ("weight", "direction", "anchor", "w_x", "w_y", "ahead", "room"),
+    "V": ("potential", "hippocampus"),
+    "1": ("weight", "direction", "anchor", "stored", "w_x", "w_y", "ahead", "room"),
     "cycle": ("phase",),
     "rad": ("orientation",),
 }

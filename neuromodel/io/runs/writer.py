@@ -77,6 +77,8 @@ class RunWriter:
                 self._put(group, spike_times=bout[f"{group}/spike_times"][keep], spike_cells=cells[keep])
         for name, (times, potentials) in self._agent.take_traces().items():
             self._put(f"traces/{name}", time=times, potential=potentials)
+        if (lfp := self._agent.take_lfp()) is not None:
+            self._put("lfp", hippocampus=lfp)
         if interval := self._inputs.protocol.experiment.record.snapshot_interval:
             self._snapshot(rows.get("behaviour/time", []), interval)
 
@@ -121,6 +123,8 @@ class RunWriter:
             file[name] = np.array(words, h5py.string_dtype())
         for population in self._populations:
             file[f"populations/{population.name}"].attrs.update(size=population.size, kind=population.kind)
+        if "lfp" in file:
+            file["lfp/hippocampus"].attrs.update(rate=round(1 / experiment.circuit.time_step, 6), start=0.0)
         file.visititems(_label_unit)
         file.attrs["complete"] = True
 

@@ -1,0 +1,174 @@
+"""Heading cells: a ring whose spikes are the imagined velocity. They push the grid and vector sweepers alike.
+
+While the animal runs, they follow its direction. In a ripple they form a bump of their own, which noise bends
+and adaptation turns from the way last taken. Boundary cells inhibit the headings that are blocked. From an
+object, its conjunctive cells favour the headings in which it has no memory; from the animal, the motor cells
+favour the policy's. With ``controls.scramble``, a second ring that hears none of these pushes the vectors.
+"""
+
+import brian2 as b2
+import numpy as np
+
+from neuromodel._util.torus import ring
+from neuromodel.circuit import modes
+from neuromodel.circuit.modes import TUNED, each, total
+from neuromodel.circuit.part import Part
+from neuromodel.circuit.states import TICK, BrainState
+from neuromodel.circuit.wiring import all_pairs, link, rectified
+from neuromodel.engine import array
+from neuromodel.experiment.agent import MOVING, Action, Mode, Senses
+
+RINGS = f"""
+dx/dt = -x / tau : Hz
+dy/dt = -y / tau : Hz
+strength = clip(sqrt(x*x + y*y), faint, inf*Hz) : Hz
+heading_x = x / strength : 1 (constant over dt)
+heading_y = y / strength : 1 (constant over dt)
+dtravelled_x/dt = own_release * speed * heading_x : meter
+dtravelled_y/dt = own_release * speed * heading_y : meter
+
+dleash_x/dt = -leash_x / tau_guidance : siemens
+dleash_y/dt = -leash_y / tau_guidance : siemens
+tuned_x = own_replay*(recurrence*x/strength + leash_x) + running*run_x : siemens (constant over dt)
+tuned_y = own_replay*(recurrence*y/strength + leash_y) + running*run_y : siemens (constant over dt)
+
+# The bearings of the stored ground, as three harmonics.
+{each("dstored@/dt = -stored@ / tau_guidance : 1")}
+{each("avoided@ = guidance * remote * stored@ / (stored0 + few) : siemens (constant over dt)", TUNED)}
+
+speed : meter/second
+run_x : 1
+run_y : 1
+own_replay : 1 (linked)
+own_release : 1 (linked)
+remote : 1 (linked)
+"""
+
+CELLS = f"""
+replaying = drive + (1 - remote)*steered - {total("avoided@*harmonic@")} : siemens
+dendrite = own_replay*replaying + tuned_x*harmonic1 + tuned_y*harmonic4 : siemens
+g_exc = {rectified("dendrite")} : siemens
+g_inh = own_replay * clip(blocked, 0*nS, ceiling) : siemens
+dsteered/dt = -steered / tau : siemens
+dblocked/dt = -blocked / tau : siemens
+{each("harmonic@ : 1 (constant)", TUNED)}
+{each("avoided@ : siemens (linked)", TUNED)}
+tuned_x : siemens (linked)
+tuned_y : siemens (linked)
+own_replay : 1 (linked)
+remote : 1 (linked)
+ring : integer (constant)
+"""
+
+CEILING = 6.0
+"""Inhibition saturates at so many leak conductances."""
+FEW = 20.0
+"""Recent spikes of conjunctive cells below which their guidance fades."""
+WALKING = 0.05
+"""The speed from which the heading cells follow the animal fully, m/s."""
+EDGE = 0.97
+"""Vector cells beyond this share of the longest vector turn a replay back."""
+
+
+class Heading(Part):
+    def declare(self) -> None:
+        self.rings, size = 1 + self.circuit.experiment.controls.scramble, self.settings.heading.size
+        self.directions = ring(size)
+        self.population("heading", "heading", self.rings * size, rate=20, direction=np.tile(ring(size), (self.rings, 1)))
+
+    def build(self) -> None:
+        circuit, settings, g_leak = self.circuit, self.settings.heading, self.g_leak
+        tau, sweepers = settings.synapse_time * b2.second, circuit.sweepers
+        self.inputs = self.pool(
+            "headings",
+            self.rings,
+            RINGS,
+            tau=tau,
+            faint=settings.faint * b2.Hz,
+            recurrence=settings.recurrence * g_leak,
+            running=settings.running * g_leak,
+            guidance=settings.guidance * circuit.experiment.controls.guidance * g_leak,
+            tau_guidance=settings.guidance_time * b2.second,
+            few=FEW,
+        )
+        circuit.rhythms.reach(self.inputs, "own_replay", "own_release", "remote")
+        self._live = self.drive(self.inputs, "speed", "run_x", "run_y", "travelled_x", "travelled_y")
+        sweepers.inputs.ring = (np.arange(len(sweepers.tori)) >= sweepers.modules) * (self.rings - 1)
+        link(sweepers.inputs, self.inputs, "ring", "heading_x", "heading_y")
+
+        self.cells = self.neurons("heading", CELLS, settings, drive=settings.drive * g_leak, tau=tau, ceiling=CEILING * g_leak)
+        every = np.arange(len(self.cells))
+        self.cells.ring = every // settings.size
+        modes.assign(self.cells, "harmonic", np.tile(_harmonics(self.directions), (self.rings, 1)))
+        link(self.cells, self.inputs, "ring", "tuned_x", "tuned_y", *modes.names("avoided", TUNED))
+        circuit.rhythms.reach(self.cells, "own_replay", "remote")
+        self.connect(
+            "heading_output",
+            self.cells,
+            self.inputs,
+            every,
+            every // settings.size,
+            on_pre="x_post += jump*harmonic1_pre; y_post += jump*harmonic4_pre",
+            namespace={"jump": 1 / (settings.size * tau)},
+        )
+        boundary, motor = circuit.boundary, circuit.motor
+        self._aligned("blocked", boundary.cells, boundary.directions, settings.blocking)
+        self._aligned("steered", motor.cells, motor.directions, settings.steering)
+        self._from_memory()
+
+    def _aligned(self, name: str, source: b2.NeuronGroup, directions: np.ndarray, weight: float) -> None:
+        """Synapses from cells that point much the same way. The weight is for each Hz of their mean rate."""
+        settings = self.settings.heading
+        synapses = self.connect(
+            f"heading_{name}",
+            source,
+            self.cells,
+            *all_pairs(len(source), settings.size),
+            model="w : siemens (constant)",
+            on_pre=f"{name}_post += w",
+        )
+        alike = np.maximum(directions @ self.directions.T - 0.7, 0)
+        synapses.w = (alike / alike.sum(axis=0)).ravel() * weight / settings.synapse_time * self.g_leak
+
+    def _from_memory(self) -> None:
+        circuit, layer = self.circuit, self.circuit.conjunctive
+        ground = -np.tile(layer.vectors, (len(layer.cells) // len(layer.vectors), 1))
+        lengths = np.linalg.norm(ground, axis=1, keepdims=True)
+        model = each("harmonic@ : 1 (constant)", TUNED)
+        code = "stored0_post += arousing_pre" + each("stored@_post += arousing_pre * harmonic@", TUNED)
+        guiding = self.converge("guiding", layer.cells, self.inputs, code, model)
+        modes.assign(guiding, "harmonic", _harmonics(ground / np.maximum(lengths, 1e-9)))
+
+        vectors = np.tile(circuit.vector_cells.vectors, (len(circuit.objects), 1))
+        outer = np.flatnonzero(np.abs(vectors).max(axis=1) > EDGE * circuit.reach)
+        leash = self.connect(
+            "leash",
+            circuit.vector_cells.cells,
+            self.inputs,
+            outer,
+            np.full(len(outer), self.rings - 1),
+            model="back_x : siemens (constant)\nback_y : siemens (constant)",
+            on_pre="leash_x_post += back_x; leash_y_post += back_y",
+        )
+        back = vectors[outer] / np.linalg.norm(vectors[outer], axis=1, keepdims=True)
+        leash.back_x, leash.back_y = back.T * self.settings.heading.leash * self.g_leak
+
+    def enter(self, state: BrainState) -> None:
+        self._live["speed"][:] = self.circuit.self_motion.replay_speed
+
+    def sense(self, senses: Senses, state: BrainState) -> None:
+        motion, live = senses.grid_motion * (state.mode in MOVING), self._live
+        live["run_x"][:], live["run_y"][:] = motion / max(np.hypot(*motion), WALKING * TICK)
+        live["travelled_x"][:] = live["travelled_y"][:] = 0
+
+    def act(self, senses: Senses, state: BrainState, action: Action) -> None:
+        if state.quiet and array(self.circuit.rhythms.signals, "own_release")[0]:
+            travelled = np.column_stack([self._live["travelled_x"], self._live["travelled_y"]])
+            action.state, action.imagined = Mode.REPLAY, travelled[[0, -1]]
+
+    def expected(self, senses: Senses, state: BrainState) -> list[str]:
+        return ["heading"] * bool(state.mode in MOVING and np.hypot(*senses.grid_motion) > WALKING * TICK)
+
+
+def _harmonics(directions: np.ndarray) -> np.ndarray:
+    return (directions @ [1, 1j])[:, None] ** np.arange(1, 4)
