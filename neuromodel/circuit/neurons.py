@@ -77,7 +77,7 @@ def neuron_model(
         lines.append("other_model : integer (constant)")
     change, synapses = f"({current}) / capacitance", SYNAPSES
     if isinstance(cell, Cell):
-        change, threshold = f"int({RECOVERED}) * {change} + {NOISE}", f"({threshold}) and {RECOVERED}"
+        change = f"int({RECOVERED}) * ({change} + {NOISE})"
         reset = "v = v_reset\nsince_spike = 0*ms\n"
         lines.append(NOISY)
     else:

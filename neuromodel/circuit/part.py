@@ -15,7 +15,7 @@ from neuromodel._util.progress import Progress
 from neuromodel._util.seeds import stream
 from neuromodel.circuit.neurons import neuron_model
 from neuromodel.circuit.states import BrainState
-from neuromodel.engine import array, connect, declare_single
+from neuromodel.engine import array, connect, declare_single, euler
 from neuromodel.experiment.agent import Action, Senses
 from neuromodel.io.recording import Population
 from neuromodel.settings.cells import Cell
@@ -276,7 +276,7 @@ class Part:
             threshold=model.threshold,
             reset=f"{reset}\n{model.reset}",
             refractory=model.refractory,
-            method="euler",
+            method=euler,
             dtype=_single(whole) if noisy else {"noise": np.int64, "v": np.float32},
             clock=clock,
             name=name,
@@ -327,7 +327,7 @@ class Part:
         group = b2.NeuronGroup(
             size,
             whole,
-            method="euler",
+            method=euler,
             dtype=_single(whole) if single else None,
             clock=clock or self.circuit.clock,
             name=name,

@@ -11,6 +11,7 @@ import brian2  # noqa: E402, F401
 sys.excepthook = _excepthook
 logging.captureWarnings(False)
 
+from neuromodel.engine.integration import euler  # noqa: E402
 from neuromodel.engine.internals import array, connect, discard  # noqa: E402
 from neuromodel.engine.precision import declare_single  # noqa: E402
 from neuromodel.engine.preparation import Backend, BuildError, target, wiring  # noqa: E402
@@ -28,6 +29,7 @@ __all__ = [
     "declare_rows",
     "declare_single",
     "discard",
+    "euler",
     "run",
     "target",
     "wiring",

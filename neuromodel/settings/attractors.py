@@ -143,34 +143,34 @@ class Sweepers(Attractor):
     side: Side = 24
     drive: Drive = 0.0611
     shift: Shift = 1.81
-    coarse_shift: CoarseShift = 0.679
+    coarse_shift: CoarseShift = 0.654
     excitation: Excitation = 0.0555
     coarse_excitation: CoarseExcitation = 0.0761
-    excitation_time: ExcitationTime = 0.00856
-    coarse_excitation_time: CoarseTime = 0.0127
-    prompt: Prompt = 0.00198
+    excitation_time: ExcitationTime = 0.00851
+    coarse_excitation_time: CoarseTime = 0.0137
+    prompt: Prompt = 0.000944
     inhibition: Inhibition = 0.0345
     inhibition_time: InhibitionTime = 0.00526
     uniformity: Uniformity = 3.0
-    mutual: Mutual = 0.0438
+    mutual: Mutual = 0.0376
     bias: Bias = 0.22
-    replay_drive: float = Field(2.27, ge=0, le=6)
+    replay_drive: float = Field(2.23, ge=0, le=6)
     """Their tonic excitation in replay."""
-    replay_bias: float = Field(0.797, ge=0, le=2)
+    replay_bias: float = Field(0.721, ge=0, le=2)
     """The interneurons' in replay."""
     anchoring: float = Field(0.0353, ge=0, le=1)
     """Weight from an integrator to its sweeper."""
-    replay_anchoring: float = Field(0.38, ge=0, le=1)
+    replay_anchoring: float = Field(0.013, ge=0, le=1)
     """The same as a replay begins, before the sweeper is let go."""
     replacing: float = Field(0.843, ge=0, le=1)
     """While a sweeper is anchored, the share of its interneurons' own input that is shut off."""
     feedforward: float = Field(0.734, ge=0, le=20)
     """Their input from the anchor, for each unit of their own,"""
-    replay_feedforward: float = Field(2.95, ge=0, le=20)
+    replay_feedforward: float = Field(1.26, ge=0, le=20)
     """and how much that grows as a replay begins."""
     theta_depth: float = Field(0.2, ge=0, le=1)
     """Theta modulation of the tonic excitation."""
-    theta_peak: float = Field(0.55, ge=0, le=1)
+    theta_peak: float = Field(0.64, ge=0, le=1)
     """Share of each theta cycle after which that excitation peaks."""
     running_gain: float = Field(0.5, ge=0, le=10)
     """Share by which the integrators' input grows for each m/s of running, s/m. Imposed."""
@@ -180,7 +180,7 @@ class Sweepers(Attractor):
     """Share of each theta cycle after which the sweepers are let go,"""
     sweep_ends: float = Field(0.9, gt=0, le=1)
     """and after which they are anchored again."""
-    sweep_length: float = Field(0.16, ge=0.01, le=0.25)
+    sweep_length: float = Field(0.21, ge=0.01, le=0.25)
     """How far a theta sweep goes, m. Imposed."""
     speed: float = Field(6.0, ge=0.5, le=12)
     """Speed of the circuit's own replay, m/s (Krause & Drugowitsch 2022), or as near to it as the finest module can

@@ -43,17 +43,20 @@ class Vector(Cell):
     """Time in which it does, s."""
     certainty_time: float = Field(10.0, ge=0.1, le=10_000)
     """Decay of that certainty once the object is out of range, s. Imposed."""
+    lookahead: float = Field(0.4, ge=0, le=1, json_schema_extra=FIXED)
+    """Share of its shift by which a sweeper's cell projects ahead onto the vector cells. It makes up for the
+    time that they take to answer."""
     side: int = Field(45, ge=15, le=101, json_schema_extra=FIXED)
     """Object-vector cells along each side of the square of possible vectors."""
-    membrane_time: MembraneTime = 0.015
+    membrane_time: MembraneTime = 0.008
     reset: Reset = -0.062
     refractory: Refractory = 0.002
-    noise: Noise = 0.0025
+    noise: Noise = 0.002
     width: float = Field(0.2, ge=0.05, le=1)
     """Distance from its own vector within which such a cell is excited, in arena sides."""
-    drive: float = Field(0.42, gt=0, le=10)
+    drive: float = Field(0.36, gt=0, le=10)
     """Its excitation at that vector."""
-    replay_drive: float = Field(0.9, gt=0, le=10)
+    replay_drive: float = Field(0.75, gt=0, le=10)
     """The same in replay."""
 
 
@@ -66,12 +69,16 @@ class Motor(Section):
     """Membrane time constant, s."""
     drive: float = Field(0.305, ge=0, le=2)
     """Tonic excitation. Just above threshold, so that an agent with no vector still moves."""
-    weight: float = Field(0.015, ge=0, le=1)
+    weight: float = Field(0.03, ge=0, le=1)
     """Conductance from one spike of an object-vector cell that points the same or the opposite way."""
     synapse_time: float = Field(0.020, ge=0.002, le=0.2)
     """Decay of those synapses, s."""
     muscle_time: float = Field(0.060, ge=0.01, le=1)
     """Time over which spikes add up to a heading, s."""
+    listening_begins: float = Field(0.1, ge=0, lt=1)
+    """Share of each theta cycle after which the vector cells steer, or reach the learned policy,"""
+    listening_ends: float = Field(0.56, gt=0, le=1)
+    """and after which they do not, since they sweep ahead."""
     full_length: float = Field(0.15, gt=0, le=10)
     """Weights grow with a vector's length up to about this, so that short vectors interpolate, m."""
 
@@ -79,9 +86,9 @@ class Motor(Section):
 class Policy(Section):
     """How the learned policy, which a world with walls has, is joined to the circuit. Tuned."""
 
-    input_time: float = Field(0.03, ge=0.002, le=1)
+    input_time: float = Field(0.06, ge=0.002, le=1)
     """Decay of the synapses from vector cells, s."""
-    least_rate: float = Field(100.0, gt=0, le=10_000)
+    least_rate: float = Field(40.0, gt=0, le=10_000)
     """Spikes a second below which an object's vector cells count as silent. Twice as many open its gate."""
     motor_drive: float = Field(0.8, ge=0, le=5)
     """Excitation of the motor cell that lies along a sure heading."""

@@ -50,7 +50,7 @@ class Layer(PrincipalCell):
 class Place(Layer):
     """The outer product of grid channels and sensory cells. Fitted to the firing of CA1 cells."""
 
-    grid_threshold: GridThreshold = 0.1
+    grid_threshold: GridThreshold = 0.0
     grid_time: GridTime = 0.004
     grid_side: int = Field(5, ge=3, le=8, json_schema_extra=FIXED)
     """Grid channels along each side of a module's torus."""
@@ -58,9 +58,9 @@ class Place(Layer):
     """Excitation by coincident grid and sensory input while moving."""
     replay_drive: float = Field(3.0, ge=0, le=20)
     """The same in replay, where the sensory input is completed from the grid code."""
-    completion: float = Field(0.6, ge=0, le=1)
-    """While moving, the share of the sensory input that passes only if the grid code bears it out."""
-    least_likeness: float = Field(0.45, ge=0, lt=1)
+    completion: float = Field(0.55, ge=0, le=1)
+    """While moving, the share of the sensory input that is completed from the grid code."""
+    least_likeness: float = Field(0.35, ge=0, lt=1)
     """Likeness of the grid code to the one that a sensory cell stored, below which it completes nothing."""
 
 
@@ -82,10 +82,10 @@ class Sensory(Section):
 class Conjunctive(Layer):
     """The outer product of grid and vector channels. Tuned."""
 
-    adaptation: Adaptation = 0.417
+    adaptation: Adaptation = 0.377
     tonic: Tonic = 0.07
-    grid_threshold: GridThreshold = 0.47
-    grid_time: GridTime = 0.011
+    grid_threshold: GridThreshold = 0.391
+    grid_time: GridTime = 0.004
     grid_side: int = Field(4, ge=3, le=10, json_schema_extra=FIXED)
     """Grid channels along each side of the finest module's torus. Each coarser module has one more, and
     narrower ones: the threshold above is for the finest."""
@@ -97,7 +97,7 @@ class Conjunctive(Layer):
     """SD of the pool of object-vector cells behind a channel, in channel spacings."""
     drive: float = Field(2.0, ge=0, le=20)
     """Excitation by coincident grid and vector input while moving."""
-    replay_drive: float = Field(12.8, ge=0, le=30)
+    replay_drive: float = Field(16.6, ge=0, le=30)
     """The same during replay."""
 
 
@@ -108,33 +108,33 @@ class Memory(Section):
         "w += presynaptic_trace * (potentiation*(1 - w) - depression*w)", json_schema_extra=FIXED
     )
     """Brian2 code that runs at each postsynaptic spike while objects may be encoded."""
-    trace_time: float = Field(0.0098, ge=0.002, le=0.2)
+    trace_time: float = Field(0.00961, ge=0.002, le=0.2)
     """Decay of the presynaptic trace, s."""
-    learning_rate: float = Field(3.55, ge=0, le=10)
+    learning_rate: float = Field(2.78, ge=0, le=10)
     """The 'potentiation' of the rule, for each unit of a cell's coincident input above the least."""
-    least_coincidence: float = Field(0.0814, ge=0, le=1)
+    least_coincidence: float = Field(0.106, ge=0, le=1)
     """That least input, so that a stray spike writes nothing."""
-    forgetting_rate: float = Field(0.127, ge=0, le=1)
+    forgetting_rate: float = Field(0.158, ge=0, le=1)
     """The 'depression' of the rule, in a cell that is recalled while its vector channel is silent."""
-    silence: float = Field(0.0737, gt=0, le=1)
+    silence: float = Field(0.111, gt=0, le=1)
     """A vector channel is silent below this input."""
-    cue: float = Field(0.894, ge=0, le=10)
+    cue: float = Field(1.0, ge=0, le=10)
     """Excitation by grid input alone, in a cell that has stored something."""
-    replay_cue: float = Field(1.46, ge=0, le=10)
+    replay_cue: float = Field(1.81, ge=0, le=10)
     """The same in replay."""
-    recurrent_time: float = Field(0.0379, ge=0.002, le=0.2)
+    recurrent_time: float = Field(0.0294, ge=0.002, le=0.2)
     """Decay of the recurrent synapses, which saturate, s."""
-    replay_recurrent_time: float = Field(0.0287, ge=0.002, le=0.2)
+    replay_recurrent_time: float = Field(0.0205, ge=0.002, le=0.2)
     """The same in replay, s."""
-    threshold: float = Field(0.316, gt=0, le=2)
+    threshold: float = Field(0.259, gt=0, le=2)
     """Recurrent input, as a share of a full match, at which a dendrite's plateau begins,"""
-    plateau_width: float = Field(0.185, gt=0, le=2)
+    plateau_width: float = Field(0.164, gt=0, le=2)
     """and the further share at which it is whole."""
-    strength: float = Field(1.43, ge=0, le=10)
+    strength: float = Field(1.24, ge=0, le=10)
     """Excitation by a whole plateau."""
-    output_gain: float = Field(6.33, ge=0, le=50)
+    output_gain: float = Field(5.44, ge=0, le=50)
     """Excitation of a recall cell, if the plateaus of its channel are whole in every module."""
-    rivalry: float = Field(0.427, ge=0, le=8)
+    rivalry: float = Field(0.443, ge=0, le=8)
     """Inhibition that a recall cell's spike gives all of them, so that the best match is heard."""
     evidence_time: float = Field(0.03, ge=0.002, le=0.2)
     """Decay of those synapses, s."""

@@ -111,23 +111,25 @@ class Heading(PrincipalCell):
     membrane_time: MembraneTime = 0.008
     reset: Reset = -0.06
     refractory: Refractory = 0.002
-    noise: Noise = 0.004
+    noise: Noise = 0.003
     depolarisation: Depolarisation = 0.0
-    adaptation: Adaptation = 0.004
+    adaptation: Adaptation = 0.001
     adaptation_time: AdaptationTime = 1.5
     size: int = Field(48, ge=16, le=720, json_schema_extra=FIXED)
     """Number of cells."""
-    drive: float = Field(0.2, ge=0, le=5)
+    drive: float = Field(0.28, ge=0, le=5)
     """Excitation of all of them in a replay."""
-    recurrence: float = Field(0.55, ge=0, le=5)
+    recurrence: float = Field(0.7, ge=0, le=5)
     """Excitation along the present heading, and inhibition against it."""
-    synapse_time: float = Field(0.006, ge=0.002, le=0.2)
+    synapse_time: float = Field(0.009, ge=0.002, le=0.2)
     """Decay of those synapses, s."""
-    faint: float = Field(5.0, gt=0, le=100)
+    output_time: float = Field(0.005, ge=0.002, le=0.2)
+    """Decay of their synapses on the sweepers, and of those from boundary and motor cells, s."""
+    faint: float = Field(4.0, gt=0, le=100)
     """Below about this tuned rate, the imagined speed falls, Hz."""
     running: float = Field(0.7, ge=0, le=5)
     """Excitation along the way that the animal runs."""
-    guidance: float = Field(0.25, ge=0, le=5)
+    guidance: float = Field(0.17, ge=0, le=5)
     """Excitation of a heading in which the object has no memory yet."""
     guidance_time: float = Field(0.05, ge=0.002, le=0.2)
     """Decay of those synapses, s."""
@@ -136,8 +138,12 @@ class Heading(PrincipalCell):
     animal."""
     leash: float = Field(0.1, ge=0, le=5)
     """Excitation back towards the object by a spike of a vector cell at the edge of the code."""
-    blocking: float = Field(0.03, ge=0, le=1)
-    """Inhibition for each Hz of the boundary cells that point the same way."""
+    blocking: float = Field(0.035, ge=0, le=1)
+    """Share of a cell's push that is shut off by each Hz of the boundary cells that point its way,"""
+    blocking_range: float = Field(0.1, gt=0, le=10)
+    """which falls off with their distance over this length, m."""
+    turning: float = Field(0.3, ge=0, le=10)
+    """Inhibition of a cell whose push is just wholly shut off."""
 
 
 class Boundary(Cell):

@@ -94,7 +94,7 @@ enabled : 1
 
 EXCITE = f"""
 {each("excited@_post += shifted@ / (cells*tau_excitation_post)")}
-{each("readout@_post += own@ / (cells*tau_readout)")}
+{each("readout@_post += read@ / (cells*tau_readout)")}
 prompted_post += 1 / (cells*tau_prompt)
 """
 INHIBIT = each("inhibited@_post += own@ / (sites*tau_inhibition)") + "mutually_post += 1 / (sites*tau_mutual)"
@@ -150,6 +150,10 @@ class Attractors(Part):
     def haste(self) -> float:
         """The speed that the sheets are to follow, over that for which they were tuned."""
         return 1
+
+    def lookahead(self) -> float:
+        """The share of its shift with which a vector sheet's cell is read."""
+        return 0
 
     def declare(self) -> None:
         side, self.directions = self.own.side, ring(self.DIRECTIONS)
@@ -211,9 +215,10 @@ class Attractors(Part):
         link(self.cells, sites, "site", "g_inh", "afferent")
         link(self.cells, self.inputs, "sheet", "tonic", "tonic_x", "tonic_y")
 
-        constants |= {"own0": 1.0, "shifted0": 1.0}
-        self._exciting = self._onto_modes("excitation", self.cells, EXCITE, "own shifted", constants)
-        self._onto_modes("inhibition", self.interneurons, INHIBIT, "own", constants)
+        constants |= {"own0": 1.0, "read0": 1.0, "shifted0": 1.0}
+        self._exciting = self._onto_modes("excitation", self.cells, EXCITE, "read shifted", constants)
+        inhibiting = self._onto_modes("inhibition", self.interneurons, INHIBIT, "own", constants)
+        modes.assign(inhibiting, "own", np.tile(waves(self.phases), (count, 1)))
         self.scale()
         if explicit:
             self._one_by_one(sites, constants)
@@ -255,8 +260,12 @@ class Attractors(Part):
         times = between(own.excitation_time, own.coarse_excitation_time) * (COARSE / FINE) ** share.clip(max=0)
         self.set("tau_excitation", np.maximum(times, self.settings.sheets.prompt_time))
         along = np.array([self.directions @ torus.directions.T for torus in self.tori])
-        turns = np.exp(1j * between(own.shift, own.coarse_shift)[:, None, None] * along)
-        self._shifted = (turns[:, :, None] * waves(self.phases)).reshape(-1, 3)
+        shifts = between(own.shift, own.coarse_shift)
+        self._shifted, read = (
+            (np.exp(1j * by[:, None, None] * along)[:, :, None] * waves(self.phases)).reshape(-1, 3)
+            for by in (shifts, shifts * self.lookahead() * self.get("is_vector"))
+        )
+        modes.assign(self._exciting, "read", read)
         if self.settings.sheets.synapses == "shuffled":
             stream(self.circuit.experiment.seed, "shuffled weights").shuffle(self._shifted)
         modes.assign(self._exciting, "shifted", self._shifted)
@@ -265,7 +274,7 @@ class Attractors(Part):
         self, name: str, source: b2.NeuronGroup, code: str, prefixes: str, constants: Mapping[str, Any]
     ) -> b2.Synapses:
         """Each cell's one synapse, on the modes of its sheet."""
-        synapses = self.connect(
+        return self.connect(
             f"{self.GROUP}_{name}",
             source,
             self.inputs,
@@ -275,8 +284,6 @@ class Attractors(Part):
             on_pre=code,
             namespace=dict(constants),
         )
-        modes.assign(synapses, "own", np.tile(waves(self.phases), (len(source) // self.sites, 1)))
-        return synapses
 
     def _one_by_one(self, sites: b2.NeuronGroup, constants: Mapping[str, Any]) -> None:
         link(self.interneurons, self.inputs, "sheet", "own_share", "excitation", "tau_excitation")

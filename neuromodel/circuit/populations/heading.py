@@ -22,8 +22,11 @@ RINGS = f"""
 dx/dt = -x / tau : Hz
 dy/dt = -y / tau : Hz
 strength = clip(sqrt(x*x + y*y), faint, inf*Hz) : Hz
-heading_x = x / strength : 1 (constant over dt)
-heading_y = y / strength : 1 (constant over dt)
+dfree_x/dt = -free_x / tau_output : Hz
+dfree_y/dt = -free_y / tau_output : Hz
+spread = clip(sqrt(free_x**2 + free_y**2), strength, inf*Hz) : Hz
+heading_x = free_x / spread : 1 (constant over dt)
+heading_y = free_y / spread : 1 (constant over dt)
 dtravelled_x/dt = own_release * speed * heading_x : meter
 dtravelled_y/dt = own_release * speed * heading_y : meter
 
@@ -45,12 +48,13 @@ remote : 1 (linked)
 """
 
 CELLS = f"""
-replaying = drive + (1 - remote)*steered - {total("avoided@*harmonic@")} : siemens
+replaying = drive + (1 - remote)*g_leak*steered - {total("avoided@*harmonic@")} : siemens
 dendrite = own_replay*replaying + tuned_x*harmonic1 + tuned_y*harmonic4 : siemens
 g_exc = {rectified("dendrite")} : siemens
-g_inh = own_replay * clip(blocked, 0*nS, ceiling) : siemens
-dsteered/dt = -steered / tau : siemens
-dblocked/dt = -blocked / tau : siemens
+g_inh = own_replay * clip(turning*blocked, 0*nS, ceiling) : siemens
+dsteered/dt = -steered / tau_output : 1
+dblocked/dt = -blocked / tau_output : 1
+free : 1
 {each("harmonic@ : 1 (constant)", TUNED)}
 {each("avoided@ : siemens (linked)", TUNED)}
 tuned_x : siemens (linked)
@@ -58,6 +62,15 @@ tuned_y : siemens (linked)
 own_replay : 1 (linked)
 remote : 1 (linked)
 ring : integer (constant)
+"""
+
+# Boundary cells also shut the synapses by which a heading cell pushes, so a replay slows as it nears a wall.
+SPIKE = "free = clip(1 - own_replay*blocked, 0, 1)"
+OUTPUT = """
+x_post += harmonic1_pre / (cells*tau)
+y_post += harmonic4_pre / (cells*tau)
+free_x_post += free_pre * harmonic1_pre / (cells*tau_output)
+free_y_post += free_pre * harmonic4_pre / (cells*tau_output)
 """
 
 CEILING = 6.0
@@ -78,12 +91,12 @@ class Heading(Part):
 
     def build(self) -> None:
         circuit, settings, g_leak = self.circuit, self.settings.heading, self.g_leak
-        tau, sweepers = settings.synapse_time * b2.second, circuit.sweepers
+        sweepers, times = circuit.sweepers, {"tau": settings.synapse_time * b2.second, "tau_output": settings.output_time * b2.second}
         self.inputs = self.pool(
             "headings",
             self.rings,
             RINGS,
-            tau=tau,
+            **times,
             faint=settings.faint * b2.Hz,
             recurrence=settings.recurrence * g_leak,
             running=settings.running * g_leak,
@@ -96,7 +109,7 @@ class Heading(Part):
         sweepers.inputs.ring = (np.arange(len(sweepers.tori)) >= sweepers.modules) * (self.rings - 1)
         link(sweepers.inputs, self.inputs, "ring", "heading_x", "heading_y")
 
-        self.cells = self.neurons("heading", CELLS, settings, drive=settings.drive * g_leak, tau=tau, ceiling=CEILING * g_leak)
+        self.cells = self.neurons("heading", CELLS, settings, SPIKE, **times, drive=settings.drive * g_leak, turning=settings.turning * g_leak, ceiling=CEILING * g_leak)
         every = np.arange(len(self.cells))
         self.cells.ring = every // settings.size
         modes.assign(self.cells, "harmonic", np.tile(_harmonics(self.directions), (self.rings, 1)))
@@ -108,27 +121,28 @@ class Heading(Part):
             self.inputs,
             every,
             every // settings.size,
-            on_pre="x_post += jump*harmonic1_pre; y_post += jump*harmonic4_pre",
-            namespace={"jump": 1 / (settings.size * tau)},
+            on_pre=OUTPUT,
+            namespace={"cells": settings.size, **times},
         )
         boundary, motor = circuit.boundary, circuit.motor
-        self._aligned("blocked", boundary.cells, boundary.directions, settings.blocking)
-        self._aligned("steered", motor.cells, motor.directions, settings.steering)
+        nearness = np.exp(-boundary.distances / settings.blocking_range)
+        self._aligned("blocked", boundary.cells, boundary.directions, settings.blocking * nearness)
+        self._aligned("steered", motor.cells, motor.directions, np.full(len(motor.directions), settings.steering))
         self._from_memory()
 
-    def _aligned(self, name: str, source: b2.NeuronGroup, directions: np.ndarray, weight: float) -> None:
-        """Synapses from cells that point much the same way. The weight is for each Hz of their mean rate."""
+    def _aligned(self, name: str, source: b2.NeuronGroup, directions: np.ndarray, weights: np.ndarray) -> None:
+        """Synapses from cells that point much the same way. Each has a weight for each Hz of their mean rate."""
         settings = self.settings.heading
         synapses = self.connect(
             f"heading_{name}",
             source,
             self.cells,
             *all_pairs(len(source), settings.size),
-            model="w : siemens (constant)",
+            model="w : 1 (constant)",
             on_pre=f"{name}_post += w",
         )
         alike = np.maximum(directions @ self.directions.T - 0.7, 0)
-        synapses.w = (alike / alike.sum(axis=0)).ravel() * weight / settings.synapse_time * self.g_leak
+        synapses.w = (weights[:, None] * alike / alike.sum(axis=0)).ravel() / settings.output_time
 
     def _from_memory(self) -> None:
         circuit, layer = self.circuit, self.circuit.conjunctive

@@ -20,7 +20,10 @@ dg_inh/dt = -g_inh / tau_synapse : siemens
 dmuscle/dt = -muscle / tau_muscle : 1
 """
 
-STEER = "g_towards_post += chosen*weight*clip(w, 0, 1); g_inh_post += chosen*weight*clip(-w, 0, 1)"
+STEER = """
+g_towards_post += listening*chosen*weight*clip(w, 0, 1)
+g_inh_post += listening*chosen*weight*clip(-w, 0, 1)
+"""
 
 
 class Motor(ObjectPart):
@@ -72,10 +75,11 @@ class StraightRoute(ObjectPart):
             circuit.motor.cells,
             np.concatenate([circuit.populations[f"{name}_vector"].indices[sources] for name in targets]),
             np.tile(cells, len(targets)),
-            model="w : 1 (constant)" + "\nchosen : 1 (linked)\noption : integer (constant)" * bool(choice),
+            model="w : 1 (constant)\nlistening : 1 (linked)" + "\nchosen : 1 (linked)\noption : integer (constant)" * bool(choice),
             on_pre=STEER,
             namespace={"weight": settings.weight * self.g_leak} | ({} if choice else {"chosen": 1}),
         )
+        circuit.rhythms.reach(synapses, "listening")
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
         weights = vectors / np.hypot(lengths, settings.full_length) @ circuit.motor.directions.T
         synapses.w = np.tile(weights.ravel(), len(targets))

@@ -1,7 +1,7 @@
 """Place cells: one for each pair of a grid channel and a sensory cell.
 
-A sensory cell sees one feature of the scenery, and learns the grid code at which it fires. What it passes on is
-strongest when the grid code bears it out, so a field follows each theta sweep. In replay nothing is seen, and
+A sensory cell sees one feature of the scenery, and learns the grid code at which it fires. That code then stands
+in for part of what is seen, so a field follows each theta sweep. In replay nothing is seen, and
 the grid code alone brings back the sensory half of the pair.
 """
 
@@ -21,7 +21,7 @@ g_exc = sense_drive * seen : siemens
 g_inh = 0*nS : siemens
 dreleased/dt = -released / tau_release : 1
 completed = clip((overlap/(stored + 0.01) - least_likeness) / (1 - least_likeness), 0, 1) : 1
-moving = theta_on * released * (1 - completion + completion*completed) : 1
+moving = theta_on * ((1 - completion)*released + completion*completed) : 1
 sensory_input = moving + release*completed : 1 (constant over dt)
 sensory_drive = drive*moving + replay_drive*release*completed : siemens (constant over dt)
 storing = learning * attending : 1 (constant over dt)

@@ -33,6 +33,12 @@ y = sum_y / (count + 0.01) : 1 (constant over dt)
 known = clip(count/least_count - 1, 0, 1) : 1 (constant over dt)
 """
 
+POOL = """
+count_post += listening
+sum_x_post += listening * preferred_x
+sum_y_post += listening * preferred_y
+"""
+
 SEEN = ("goal", "first", "second")
 """The objects that a cell sees: the goal and its wall's ends. One with no wall sees the goal thrice."""
 SEEING = """
@@ -107,9 +113,10 @@ class LearnedRoute(ObjectPart):
             inputs,
             cells,
             objects,
-            model="preferred_x : 1 (constant)\npreferred_y : 1 (constant)",
-            on_pre="count_post += 1; sum_x_post += preferred_x; sum_y_post += preferred_y",
+            model="preferred_x : 1 (constant)\npreferred_y : 1 (constant)\nlistening : 1 (linked)",
+            on_pre=POOL,
         )
+        self.circuit.rhythms.reach(pooling, "listening")
         pooling.preferred_x, pooling.preferred_y = (vector_cells.vectors[own] / self.circuit.reach).T
         return inputs
 

@@ -17,6 +17,7 @@ phase = cycles - floor(cycles) : 1
 theta_wave = theta_on * cos(2*pi*(phase - theta_peak)) : 1 (constant over dt)
 sweeping = sweeps * theta_on * int(phase > sweep_begins and phase < sweep_ends) : 1 (constant over dt)
 attending = theta_on * int(phase > window_begins and phase < window_ends) : 1 (constant over dt)
+listening = 1 - theta_on*int(phase < listening_begins or phase > listening_ends) : 1 (constant over dt)
 
 dreleasing/dt = -releasing / tau_releasing : Hz
 own_replay = quiet * int(releasing > least_releasing) : 1 (constant over dt)
@@ -49,6 +50,8 @@ class Rhythms(Part):
             sweep_ends=sweepers.sweep_ends,
             window_begins=settings.memory.window_begins,
             window_ends=settings.memory.window_ends,
+            listening_begins=settings.motor.listening_begins,
+            listening_ends=settings.motor.listening_ends,
             tau_releasing=ripples.synapse_time * b2.second,
             least_releasing=ripples.least_rate * b2.Hz,
             lead_in=ripples.lead_in * b2.second,
@@ -56,10 +59,13 @@ class Rhythms(Part):
         )
         self._live = self.drive(self.signals, "cycles", "theta_on", "quiet", "led_arousal", "led_release")
 
-    def reach(self, group: b2.NeuronGroup, *names: str) -> None:
+    def reach(self, group: b2.Group, *names: str) -> None:
         """Let a group read some of the signals."""
         for name in names:
-            setattr(group, name, b2.linked_var(self.signals, name))
+            if isinstance(group, b2.Synapses):
+                group.variables.add_reference(name, self.signals, index="0")
+            else:
+                setattr(group, name, b2.linked_var(self.signals, name))
 
     def enter(self, state: BrainState) -> None:
         live = self._live

@@ -45,7 +45,9 @@ class SelfMotion(Part):
 
     def enter(self, state: BrainState) -> None:
         own, sweepers = self.settings.sweepers, self.circuit.sweepers
-        sweepers.set("replay_push", self._signs * [r.replaying.push_for(self.replay_speed) for r in self._responses])
+        full, half = np.transpose([[r.replaying.push_for(self.replay_speed / n) for n in (1, 2)] for r in self._responses])
+        sweepers.set("replay_push", self._signs * full)
+        sweepers.set("curvature", full / half - 2)
         sweepers.set("sweep_push", self._signs * [r.sweeping.push_for(own.sweep_length) for r in self._responses])
         sweepers.lead(0 * self.walking.owed)
         self.circuit.integrators.push(0 * self.walking.owed)

@@ -39,7 +39,9 @@ afferent0 = 1.5 * grip * anchor0 : siemens (constant over dt)
 own_share = 1 - held*replacing : 1 (constant over dt)
 {each("cue@ = held * (feedforward + roused*replay_feedforward) * anchor@ : Hz")}
 
-push = carried*own_release*replay_push + sweeping*sweep_push : 1
+# A sweeper's speed levels off with its push, and so these synapses grow more than in proportion.
+falling_short = 1 - sqrt(heading_x**2 + heading_y**2) : 1
+push = carried*own_release*replay_push/(1 + curvature*falling_short) + sweeping*sweep_push : 1
 push_x = carried*led_x + push*heading_x : 1
 push_y = carried*led_y + push*heading_y : 1
 
@@ -58,6 +60,7 @@ sweeping : 1 (linked)
 allowed : 1
 running : 1
 replay_push : 1
+curvature : 1
 sweep_push : 1
 led_x : 1
 led_y : 1
@@ -72,6 +75,9 @@ class Sweepers(Attractors):
     def title(self, sheet: int) -> tuple[str, str]:
         code = self.codes[sheet]
         return (code, "grid") if sheet < self.modules else (f"{code}_attractor", "attractor")
+
+    def lookahead(self) -> float:
+        return self.settings.vector.lookahead
 
     def constants(self) -> dict[str, Any]:
         own, g_leak = self.settings.sweepers, self.g_leak
@@ -100,7 +106,7 @@ class Sweepers(Attractors):
         inputs.integrator_lit = b2.linked_var(source, "lit")
         signals = "arousal", "release", "own_release", "remote", "theta_wave", "sweeping"
         self.circuit.rhythms.reach(inputs, *signals)
-        self.drive(inputs, "allowed", "running", "replay_push", "sweep_push", "led_x", "led_y")
+        self.drive(inputs, "allowed", "running", "replay_push", "curvature", "sweep_push", "led_x", "led_y")
 
     def lead(self, pushes: Floats) -> None:
         """Push each sheet by a vector, as a scripted replay does."""

@@ -14,8 +14,6 @@ from neuromodel.io.recording import Recording
 from neuromodel.io.runs.run import Run
 from neuromodel.settings.description import Context, Description, Study
 
-# Replay can fill half of a run's rest, and then no burst is 3 SD above the mean.
-RUN_DEFAULTS = {"burst_threshold": 1.0}
 Table = dict[str, Any]
 
 
@@ -137,7 +135,7 @@ def _session(
     if _is_run(origin):
         for key in sorted(set(table) - {"name", "animal", "credit", "analysis"}):
             raise NeuromodelError(f"'{key}' would have no effect on a run. Give it only to other sessions.")
-        context = validated(Context, _merged({"analysis": RUN_DEFAULTS}, table))
+        context = validated(Context, table)
     else:
         context = validated(Description, table)
     folder, origin, files = (

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from neuromodel._util.arrays import Floats, Ints
+from neuromodel._util.arrays import Floats
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.seeds import stream
 from neuromodel._util.spans import intersection, runs, total, union, within
@@ -15,21 +15,12 @@ from neuromodel.io.readers.units import clean_spikes
 from neuromodel.io.recording import Lfp, Recording, Spikes
 from neuromodel.io.run_file import open_run
 from neuromodel.io.runs.run import Run
-from neuromodel.measures.firing import quick_spikes
 from neuromodel.settings.analysis import Analysis
 from neuromodel.settings.description import Move
 
 SAMPLED = {"place": 3000, "grid": 200, "vector": 300, "interneuron": 50}
 """Cells taken of each kind. Conjunctive cells count among the place cells, as they would for an electrode."""
-
-
-def with_field(spikes: Spikes, moving: Floats) -> Ints:
-    """The rows of the cells for which, while the agent moves, one spike in four follows another within 60 ms.
-
-    The others only answer the recall cue, once in a theta cycle, as no real place cell does.
-    """
-    counts = np.bincount(spikes.rows[within(spikes.times, moving)], minlength=spikes.cell_count)
-    return np.flatnonzero(quick_spikes(spikes, moving) > counts / 4)
+HIPPOCAMPAL = ("place", "conjunctive")
 
 
 def _moving(run: Run) -> Floats:
@@ -37,7 +28,7 @@ def _moving(run: Run) -> Floats:
 
 
 def from_run(
-    run: Run, analysis: Analysis | None = None, sampled: Mapping[str, int] = SAMPLED, fields_only: bool = True
+    run: Run, analysis: Analysis | None = None, sampled: Mapping[str, int] = SAMPLED
 ) -> Recording:
     """Place and conjunctive cells are pooled. The run's own record of its replays is not used."""
     analysis = analysis or Analysis()
@@ -46,13 +37,11 @@ def from_run(
     pools: dict[str, list[Spikes]] = {kind: [] for kind in sampled}
     awake = np.inf
     for name, population in run.populations.items():
-        if (kind := "place" if population.kind == "conjunctive" else population.kind) in sampled:
+        if (kind := "place" if population.kind in HIPPOCAMPAL else population.kind) in sampled:
             spikes = run.spikes(name)
             if kind == "place":
                 awake = spikes.times.min(initial=awake)
-            choosy = fields_only and population.kind == "conjunctive"
-            fired = with_field(spikes, moving) if choosy else np.unique(spikes.rows)
-            pools[kind].append(spikes.select(fired))
+            pools[kind].append(spikes.select(np.unique(spikes.rows)))
     if not pools["place"]:
         raise NeuromodelError(
             f"{run.path} has no spikes of place or conjunctive cells. Simulate it with the spiking agent, "

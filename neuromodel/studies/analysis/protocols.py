@@ -48,7 +48,7 @@ def with_ripples(run: Run, cells: int = 3000, seed: int = 0, grid: int = 0) -> R
     can then be added, to give those events a path.
     """
     analysis = Analysis(most_cells=5000, seed=seed)
-    recording = from_run(run, analysis, {"place": cells, "grid": grid}, fields_only=False)
+    recording = from_run(run, analysis, {"place": cells, "grid": grid})
     population = recording.spikes.population
     table = {**population.cells, "kind": np.full(population.size, "place")}
     spikes = replace(recording.spikes, population=replace(population, cells=table))
