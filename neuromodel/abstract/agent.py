@@ -50,7 +50,7 @@ class AbstractAgent:
             self._vector_names, "vector"
         )
         self.kinds |= {"room_vector": "ring"} if self._world.rooms > 1 else {}
-        self.cost = Cost(160e6, 1, 3e-4, 14 * len(self._vector_names) * settings.capacity)
+        self.cost = Cost(160e6, 1, 3e-4, 14 * len(self._vector_names) * settings.capacity * self._world.rooms)
         count, self._tolerance = len(self._vector_names), settings.tolerance
         self.memories_by_room = [
             PlaneMemory(count, settings.radius, settings.capacity) for _ in range(self._world.rooms)

@@ -11,7 +11,7 @@ from neuromodel._util.torus import Torus, square_lattice, waves
 from neuromodel.settings.circuit import CircuitSettings
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.phases import Probe
-from neuromodel.settings.scaling import COARSEST, grid_spacing, vector_reach
+from neuromodel.settings.scaling import COARSEST, grid_modules, grid_spacing, vector_reach
 
 ALIKE = 0.75
 """A match between two places' grid codes above which recall confuses them. It was sound at 0.64, and failed
@@ -19,11 +19,7 @@ at 0.87."""
 
 
 def grid_tori(settings: CircuitSettings) -> dict[str, Torus]:
-    grid = settings.grid
-    return {
-        f"grid_{module}": Torus((grid.spacing or 0) * grid.ratio**module, np.radians(grid.rotation * module))
-        for module in range(grid.modules)
-    }
+    return {f"grid_{module}": torus for module, torus in enumerate(grid_modules(settings.grid))}
 
 
 def vector_tori(settings: CircuitSettings, reach: float, objects: Sequence[str]) -> dict[str, Torus]:

@@ -19,7 +19,8 @@ NOISY = "dsince_spike/dt = 1 : second"
 RECOVERED = "since_spike > recovery"
 NOISE = "noise_sd * sqrt(2 * g_leak / capacitance) * xi_membrane"
 AFTER_SPIKE = """
-g_burst = depolarisation * clip(1 - since_spike/burst_time, 0, 1) : siemens
+bursting = 1 - since_spike/burst_time : 1
+g_burst = 0.5*depolarisation * (bursting + abs(bursting)) : siemens
 dg_adaptation/dt = -g_adaptation / adaptation_time : siemens
 """
 PRINCIPAL = "(g_exc + g_burst)*(E_exc - v) + (g_inh + g_adaptation)*(E_inh - v)"

@@ -7,8 +7,9 @@ from neuromodel._util.arrays import Bools, Floats
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.progress import silent
 from neuromodel.circuit.network import Circuit
-from neuromodel.circuit.states import TICK
+from neuromodel.circuit.states import TICK, BrainState
 from neuromodel.engine import Engine
+from neuromodel.experiment.agent import Mode
 from neuromodel.policy.spiking.trials import Trial
 from neuromodel.settings.experiment import Experiment
 
@@ -24,26 +25,21 @@ class PolicyRig:
         if circuit.route is None:
             raise NeuromodelError("Only a world with walls has the learned policy. Set 'world.walls'.")
         self._settings = settings = experiment.circuit
-        for obj in circuit.network.sorted_objects:
-            obj.active = False
-        # The vector cells' feedback inhibition comes by way of the conjunctive layer's channels.
-        needed: list[b2.BrianObject] = [circuit.conjunctive.channels, circuit.network["vector_pooling"]]
-        for part in (circuit.sheets, circuit.vector_cells, circuit.route, circuit.motor):
-            needed += part.objects
-        for obj in needed:
-            obj.active = True
         self.engine = Engine(circuit.network, circuit.clock)
-        self._grid = np.zeros((settings.grid.modules, 2))
         circuit.self_motion.prepare(silent)
-        self._velocity = circuit.self_motion.walking
-        circuit.sheets.set("theta_on", 1)
-        circuit.sheets.set("excited", 1)
+        circuit.enter(BrainState(Mode.NAVIGATE, learning=False))
+        sheets = circuit.rhythms, circuit.integrators, circuit.sweepers, circuit.vector_cells
+        for part in circuit.parts:
+            part.wake(part in (*sheets, circuit.route, circuit.motor))
+        self.engine.replan()
+        self._grid, self._velocity = np.zeros((settings.grid.modules, 2)), circuit.self_motion.walking
 
     def hold(self, vectors: Floats, duration: float) -> Floats:
         """The heading after some time with these vectors. An object whose vector is NaN is silenced."""
-        sheets, known = self.circuit.sheets, np.all(np.isfinite(vectors), axis=1)
+        sheets, known = self.circuit.integrators, np.all(np.isfinite(vectors), axis=1)
         enabled = np.pad(known, (len(self._grid), 0)).astype(float)
-        sheets.set("enabled", enabled)
+        for name, part in (("enabled", sheets), ("seen", sheets), ("enabled", self.circuit.sweepers)):
+            part.set(name, enabled)
         sheets.draw(
             np.vstack([self._grid, np.nan_to_num(vectors)]), enabled * self._settings.vector.sense_pull
         )
@@ -67,7 +63,7 @@ class PolicyRig:
             if blind:
                 vectors[1:] = np.nan
             moves = np.vstack([self._grid, np.broadcast_to(last - point, vectors.shape)])
-            self.circuit.sheets.push(self._velocity.push(moves))
+            self.circuit.integrators.push(self._velocity.push(moves))
             last[:] = point
             return self.hold(vectors, TICK)[None]
 

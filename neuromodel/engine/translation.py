@@ -159,6 +159,10 @@ class Translation:
                 return self._expression(ast.Call(exp, [ast.BinOp(inner, ast.Mult(), right)], []))
             case ast.BinOp(left, ast.Pow(), right) if (exponent := _small_whole(right)) is not None:
                 return f"power<{exponent}>({'1.0 * ' * ('.' in ast.unparse(right))}{self._expression(left)})"
+            case ast.BinOp(ast.BinOp(a, ast.Mult(), b), ast.Add(), c) | ast.BinOp(
+                c, ast.Add(), ast.BinOp(a, ast.Mult(), b)
+            ) if self._narrow:
+                return f"fused({', '.join(self._expression(part) for part in (a, b, c))})"
             case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:
                 return OPERATORS[type(operator)].format(self._expression(left), self._expression(right))
             case ast.Compare(ast.Name(name), [ast.Gt()], [ast.Name(limit)]) if limit in self._constants:
@@ -178,7 +182,7 @@ class Translation:
                 values += [self._expression(argument) for argument in arguments]
                 if function.name == "randn" and self._narrow:
                     self._draws += 1
-                    return f"quick_randn(stream, {self._draws}, {self._index})"
+                    return f"quick_randn(stream, {self._draws}, counter)"
                 if function.random:
                     self._draws += 1
                     values.append(f"draw(stream, {self._draws}, {self._index})")

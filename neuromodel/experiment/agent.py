@@ -113,7 +113,7 @@ class Cost:
     step_seconds: float
     """Of one core, for each step."""
     learned_bytes: float
-    """The most that its memories of one room take in a file."""
+    """The most that its memories take in a file."""
     rates: Mapping[str, float] = field(default_factory=dict)
     """Spikes a second from a cell of each population."""
 

@@ -8,7 +8,7 @@ from neuromodel._util.arrays import Bools, Floats
 from neuromodel._util.spans import within
 from neuromodel.io.recording import Population, Spikes
 from neuromodel.io.runs.run import Run
-from neuromodel.measures.co_replay import CONJUNCTIVE_LAG, WINDOW, grid_position
+from neuromodel.measures.co_replay import CONJUNCTIVE_LAG, WINDOW, bursting, grid_position
 from neuromodel.measures.fields import (
     BINS,
     FIELD_RATE,
@@ -38,7 +38,7 @@ class MovedFields:
     before: Fields
     after: Fields
     replayed: Floats
-    """The mean place, decoded from grid cells, of each cell's spikes in replays after the move; or NaN."""
+    """The mean place, decoded from grid cells, of each cell's bursts in replays after the move; or NaN."""
 
     @property
     def gained(self) -> Bools:
@@ -80,11 +80,12 @@ def moved_fields(run: Run, name: str = "goal") -> MovedFields | None:
         return None
     every = run.spikes(f"{name}_conjunctive")
     spikes = with_bursts(every, before, after)
-    replaying = within(spikes.times, run.replays(name)) & (spikes.times > times[-1])
+    bursts = bursting(spikes)
+    replaying = within(bursts.times, run.replays(name)) & (bursts.times > times[-1])
     replayed = np.full((spikes.cell_count, 2), np.nan)
     if replaying.any():
-        moments, which = np.unique(spikes.times[replaying], return_inverse=True)
-        decoded, rows = grid_position(run, moments - CONJUNCTIVE_LAG, WINDOW)[which], spikes.rows[replaying]
+        moments, which = np.unique(bursts.times[replaying], return_inverse=True)
+        decoded, rows = grid_position(run, moments - CONJUNCTIVE_LAG, WINDOW)[which], bursts.rows[replaying]
         replayed = mean_by_cell(rows, decoded, spikes.cell_count)
     old, new = places[-2:]
     first, second = (_memory_fields(run, every, spikes, epochs) for epochs in (before, after))

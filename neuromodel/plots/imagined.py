@@ -13,15 +13,14 @@ from scipy.spatial.distance import cdist
 
 from neuromodel._util.arrays import Floats, Ints
 from neuromodel._util.errors import NeuromodelError
-from neuromodel._util.torus import Torus, waves
+from neuromodel._util.torus import waves
 from neuromodel.io.recording import Spikes
 from neuromodel.io.runs.run import Run
-from neuromodel.measures.co_replay import STEP, WINDOW, decode_replays
+from neuromodel.measures.co_replay import STEP, WINDOW, decode_replays, room_shift
 from neuromodel.measures.decoding import torus_of, window_sums
 from neuromodel.plots.figures import Drawn, Target, axes_for, cells_of, drawn
 from neuromodel.plots.style import KINDS, SHADE, WIDTH, extent, shape, spoken
 from neuromodel.plots.views import View, as_run, recorded, view_at, views
-from neuromodel.world.scenery import grid_shift
 
 BEFORE, AFTER = 0.06, 0.1
 FRAME = 0.01
@@ -90,7 +89,7 @@ def replay(run: Run | str | Path, number: int | None = None, *, ax: Target = Non
     decoded = decodable(run, name) and stop - start >= WINDOW and name in view.objects
     paths = decode_replays(run, event[None], name) if decoded else None
     view.draw(plan, view.titled("path decoded from each population" if paths else "imagined path"))
-    plan.plot(*run.imagined.between(start, stop).positions.T, color="#c9ccd1", linewidth=7, label="commanded")
+    plan.plot(*run.imagined.between(start, stop).positions.T, color="#c9ccd1", linewidth=7, label="imagined")
     for kind in ("grid", "vector", "conjunctive") if paths else ():
         plan.plot(*getattr(paths, kind).T, ".-", color=KINDS[kind], linewidth=1, markersize=4, label=kind)
     plan.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
@@ -180,21 +179,22 @@ def _tuning(view: View, name: str, spikes: Spikes, places: Floats) -> Floats:
     if not spikes.cell_count:
         return np.zeros((0, len(places)))
     if spikes.population.kind == "grid":
-        return _grid_match(view, torus_of(spikes), cells["phase"], places)
+        return _grid_match(view, spikes, cells["phase"], places)
     if spikes.population.kind == "place":
         features = run.arrays("world/scenery")["position"][view.room]
         tuning = _near(features[cells["feature"]], places, np.sqrt(run.arena.size.prod() / len(features)))
         for module in np.unique(cells["module"]):
             if recorded(run, grid := f"grid_{module}"):
-                own, torus = cells["module"] == module, torus_of(run.spikes(grid, 0, 0))
-                tuning[own] *= _grid_match(view, torus, cells["phase"][own], places)
+                own = cells["module"] == module
+                tuning[own] *= _grid_match(view, run.spikes(grid, 0, 0), cells["phase"][own], places)
         return tuning
     vectors = cells["vector" if "vector" in cells else "channel_vector"]
     return _near(view.objects[name] - vectors, places, 0.05 * run.arena.size.max())
 
 
-def _grid_match(view: View, torus: Torus, phases: Floats, places: Floats) -> Floats:
-    expected = waves(torus.phases(places + grid_shift(view.room, view.run.arena)))
+def _grid_match(view: View, grid: Spikes, phases: Floats, places: Floats) -> Floats:
+    shift = room_shift(view.run, view.room, grid.population.cells["module"][0])
+    expected = waves(torus_of(grid).phases(places + shift))
     return np.exp(4 * ((waves(phases) @ expected.conj().T).real - 3))
 
 

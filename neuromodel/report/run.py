@@ -19,7 +19,7 @@ from neuromodel.measures.populations import Firing, as_recording, typical_firing
 from neuromodel.measures.probes import score_probes
 from neuromodel.measures.recall import recalls
 from neuromodel.measures.remapping import remapping
-from neuromodel.plots import escape, imagined, maps, moved, rooms, trials, walks
+from neuromodel.plots import escape, imagined, maps, moved, rest, rooms, trials, walks
 from neuromodel.plots.figures import Panel, side_by_side, size_of_maps
 from neuromodel.plots.spikes import names_in, raster
 from neuromodel.plots.style import WIDTH, shape, spoken
@@ -33,7 +33,10 @@ LEAST_ACTIVITY = 10
 """Seconds with a spike, below which a population was silenced or its object hardly known."""
 MAX_PANELS, MAX_FIGURES, MAX_ROWS = 20, 3, 6
 """The most that is drawn: maps in a figure, escapes or moves, and populations with example rate maps."""
-UNMAPPED = {"anchor", "attractor", "choice", "motor", "novelty", "policy", "recall", "ring", "sensory"}
+UNMAPPED = {
+    *("anchor", "attractor", "boundary", "choice", "heading", "integrator", "interneuron", "motor", "novelty"),
+    *("policy", "pyramidal", "recall", "release", "ring", "sensory"),
+}
 """The kinds of cell that only serve the circuit's working. Every other kind gets rate maps."""
 
 Section = dict[str, Any]
@@ -62,6 +65,7 @@ def run_page(run: Run, mapped: Run, gallery: Gallery) -> str:
         objects=_objects(run, starts),
         moves=[_move(move, gallery) for move in islice(moved.moves(every), MAX_FIGURES)],
         room_replay=_room_replay(run, gallery),
+        ripples=gallery.add("ripples", rest.ripples(run, ax=blank(height=7.5))) if rest.drawable(run) else None,
         replay=_replay(run, every, gallery),
         remapping=_remapping(for_maps, gallery),
         maps=_maps(most_explored(for_maps)[0], gallery),

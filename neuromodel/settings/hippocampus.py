@@ -56,7 +56,7 @@ class Place(Layer):
     """Grid channels along each side of a module's torus."""
     drive: float = Field(0.9, ge=0, le=20)
     """Excitation by coincident grid and sensory input while moving."""
-    replay_drive: float = Field(3.0, ge=0, le=20)
+    replay_drive: float = Field(5.68, ge=0, le=20)
     """The same in replay, where the sensory input is completed from the grid code."""
     completion: float = Field(0.55, ge=0, le=1)
     """While moving, the share of the sensory input that is completed from the grid code."""

@@ -28,6 +28,13 @@ FILE_SETTINGS = ("world.path", "memory_from", "inputs_from")
 KEYWORDS = ("agent", "kind", "synapses", "door", "start", "backend", "action", "state")
 RENAMED_PLANNERS = {"neuromodel.compare.predictions:grounded_momentum": "grounded-momentum"}
 """What saved runs may name, and what that is now called."""
+STILL_MEANT = {
+    "sheets": "design_speed synapses",
+    "vector": "period side",
+    "anchors": "contact tolerance",
+    "motor": "size",
+    **dict.fromkeys(("conjunctive", "memory", "place", "sensory", "policy"), ""),
+}
 
 
 def load_experiment(source: str | Path | Experiment, settings: Mapping[str, Any] | None = None) -> Experiment:
@@ -104,8 +111,15 @@ def _saved(path: Path) -> dict[str, Any]:
     for phase in table["phases"]:
         if phase.get("planner") in RENAMED_PLANNERS:
             phase["planner"] = RENAMED_PLANNERS[phase["planner"]]
+    if "integrators" not in (circuit := table["circuit"]):
+        table["circuit"] = {name: _kept(name, value) for name, value in circuit.items()}
     experiment = _without_idle(_validated(table, {}))
     return _plain(experiment) | {"inputs_from": str(path.absolute()), "trust_code": not experiment.code}
+
+
+def _kept(name: str, value: Any) -> Any:
+    """Of a table of the first circuit's settings, those that mean the same in today's."""
+    return {key: value[key] for key in STILL_MEANT[name].split() if key in value} if name in STILL_MEANT else value
 
 
 def explained(error: ValidationError, known: list[str]) -> NeuromodelError:

@@ -111,17 +111,17 @@ class Heading(PrincipalCell):
     membrane_time: MembraneTime = 0.008
     reset: Reset = -0.06
     refractory: Refractory = 0.002
-    noise: Noise = 0.003
+    noise: Noise = 0.00378
     depolarisation: Depolarisation = 0.0
-    adaptation: Adaptation = 0.001
+    adaptation: Adaptation = 0.00069
     adaptation_time: AdaptationTime = 1.5
     size: int = Field(48, ge=16, le=720, json_schema_extra=FIXED)
     """Number of cells."""
-    drive: float = Field(0.28, ge=0, le=5)
+    drive: float = Field(0.11, ge=0, le=5)
     """Excitation of all of them in a replay."""
-    recurrence: float = Field(0.7, ge=0, le=5)
+    recurrence: float = Field(0.466, ge=0, le=5)
     """Excitation along the present heading, and inhibition against it."""
-    synapse_time: float = Field(0.009, ge=0.002, le=0.2)
+    synapse_time: float = Field(0.0175, ge=0.002, le=0.2)
     """Decay of those synapses, s."""
     output_time: float = Field(0.005, ge=0.002, le=0.2)
     """Decay of their synapses on the sweepers, and of those from boundary and motor cells, s."""
@@ -129,7 +129,7 @@ class Heading(PrincipalCell):
     """Below about this tuned rate, the imagined speed falls, Hz."""
     running: float = Field(0.7, ge=0, le=5)
     """Excitation along the way that the animal runs."""
-    guidance: float = Field(0.17, ge=0, le=5)
+    guidance: float = Field(0.09, ge=0, le=5)
     """Excitation of a heading in which the object has no memory yet."""
     guidance_time: float = Field(0.05, ge=0.002, le=0.2)
     """Decay of those synapses, s."""
@@ -138,11 +138,11 @@ class Heading(PrincipalCell):
     animal."""
     leash: float = Field(0.1, ge=0, le=5)
     """Excitation back towards the object by a spike of a vector cell at the edge of the code."""
-    blocking: float = Field(0.035, ge=0, le=1)
+    blocking: float = Field(0.08, ge=0, le=1)
     """Share of a cell's push that is shut off by each Hz of the boundary cells that point its way,"""
-    blocking_range: float = Field(0.1, gt=0, le=10)
+    blocking_range: float = Field(0.126, gt=0, le=10)
     """which falls off with their distance over this length, m."""
-    turning: float = Field(0.3, ge=0, le=10)
+    turning: float = Field(0.569, ge=0, le=10)
     """Inhibition of a cell whose push is just wholly shut off."""
 
 
@@ -155,7 +155,7 @@ class Boundary(Cell):
     noise: Noise = 0.002
     drive: float = Field(0.4, ge=0, le=5)
     """Excitation by a boundary at a cell's own direction and distance."""
-    recall: float = Field(1.2, ge=0, le=10)
+    recall: float = Field(0.553, ge=0, le=10)
     """Excitation in replay by place cells that have all met such a boundary."""
     synapse_time: float = Field(0.008, ge=0.002, le=0.2)
     """Decay of those synapses, s."""

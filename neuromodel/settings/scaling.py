@@ -1,8 +1,11 @@
 """The defaults that depend on the size of the arena."""
 
+from math import radians
 from typing import Any
 
+from neuromodel._util.torus import Torus
 from neuromodel.settings.base import Section
+from neuromodel.settings.circuit import Grid
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.phases import Phase, Probe, Replay
 
@@ -21,6 +24,13 @@ def vector_reach(width: float, depth: float) -> float:
 
 def grid_spacing(side: float) -> float:
     return round(0.3 * side, 3) if side > LARGE else 0.4
+
+
+def grid_modules(grid: Grid) -> list[Torus]:
+    return [
+        Torus((grid.spacing or 0) * grid.ratio**module, radians(grid.rotation * module))
+        for module in range(grid.modules)
+    ]
 
 
 def fitted(experiment: Experiment, width: float, depth: float) -> Experiment:

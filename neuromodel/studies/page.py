@@ -78,12 +78,13 @@ def results_table(tables: Sequence[Table]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def markdown(study: Study, table: Table) -> str:
+def markdown(study: Study, table: Table, seeds: int | None = None) -> str:
     cells = table.cells()
     lines = [
         f"| {' | '.join(line)} |" for line in (cells.columns, ["---"] * cells.shape[1], *cells.to_numpy())
     ]
-    origin = f"<!-- Written by: neuromodel study {study.name} --only {table.section.name} -->"
+    fewer = f" --seeds {seeds}" if seeds and seeds < len(table.section.seeds) else ""
+    origin = f"<!-- Written by: neuromodel study {study.name} --only {table.section.name}{fewer} -->"
     return "\n".join([origin, "", *lines, ""])
 
 

@@ -56,6 +56,7 @@ def run_study(
     output: str | Path,
     *,
     only: Sequence[str] = (),
+    seeds: int | None = None,
     tables: str | Path | None = None,
     scheduler: str | None = None,
     workers: int | None = None,
@@ -72,6 +73,8 @@ def run_study(
     only
         The sections to run and to judge, in this order. By default, all. The page keeps any others that
         the folder already holds.
+    seeds
+        Use only so many of each section's seeds, for a quicker answer with wider intervals.
     tables
         A folder for each section's table in Markdown, written as soon as the section is complete.
     scheduler, workers
@@ -81,10 +84,12 @@ def run_study(
     """
     study, folder = study if isinstance(study, Study) else load_study(study), Path(output).absolute()
     cluster, known = Workers(scheduler, workers), {section.name: section for section in study.sections}
+    if seeds is not None and seeds < 1:
+        raise NeuromodelError(f"'seeds' is {seeds}. It must be at least 1.")
     for name in set(only) - known.keys():
         raise NeuromodelError(f"The study '{study.name}' has no section '{name}'. {suggest(name, known)}")
     jobs, chosen = (
-        {name: _jobs(study, section) for name, section in known.items()},
+        {name: _jobs(study, section, seeds) for name, section in known.items()},
         dict.fromkeys(only or known),
     )
     complete: dict[str, Table] = {}
@@ -94,7 +99,7 @@ def run_study(
         if all(kept[job] for job in jobs[name]):
             complete[name] = _table(known[name], {job: kept[job] for job in jobs[name]})
             if tables and name in chosen:
-                write_text(markdown(study, complete[name]), Path(tables, f"{study.name}-{name}.md"))
+                write_text(markdown(study, complete[name], seeds), Path(tables, f"{study.name}-{name}.md"))
 
     with claimed(folder, "study"), progress_bars(progress) as report:
         kept = {job: job.read(folder) for own in jobs.values() for job in own}
@@ -167,9 +172,9 @@ class _Job:
         return f"{self.section.name}, {self.condition.name}, seed {self.seed}"
 
 
-def _jobs(study: Study, section: Section) -> list[_Job]:
+def _jobs(study: Study, section: Section, seeds: int | None) -> list[_Job]:
     jobs, source = [], _source(section)
-    for condition, seed in product(section.conditions, section.seeds):
+    for condition, seed in product(section.conditions, section.seeds[:seeds]):
         key = hashlib.sha256(f"{source} {study.name} {condition.settings}".encode()).hexdigest()[:16]
         jobs.append(_Job(section, condition, seed, source, f"{MEASURED}/{section.name}-{seed}-{key}.json"))
     return jobs

@@ -9,6 +9,7 @@ does not, and so its cells can be completed.
 import brian2 as b2
 import numpy as np
 
+from neuromodel._util.arrays import Floats
 from neuromodel._util.torus import square_lattice
 from neuromodel.circuit.part import ObjectPart
 from neuromodel.circuit.populations.layers import Rows, grid_channels, pyramidal_cells
@@ -202,10 +203,14 @@ class ConjunctiveLayer(ObjectPart):
             dtype={"w": np.float32},
             on_pre="pooled_post += w; all_pooled_post += 1",
         )
-        width = own.vector_width * 2 * circuit.reach / (own.vector_side - 1)
-        distances = np.square((vector_cells.vectors[:, None] - self.vectors) / width).sum(axis=-1)
-        pooling.w = np.tile(np.exp(-distances / 2).ravel(), objects)
+        pooling.w = np.tile(self.tuning(vector_cells.vectors).ravel(), objects)
         return pool
+
+    def tuning(self, vectors: Floats) -> Floats:
+        """How near each vector (rows) is to that of each channel (columns), from 0 to 1."""
+        own = self.settings.conjunctive
+        width = own.vector_width * 2 * self.circuit.reach / (own.vector_side - 1)
+        return np.exp(-np.square((vectors[:, None] - self.vectors) / width).sum(axis=-1) / 2)
 
     def enter(self, state: BrainState) -> None:
         super().enter(state)

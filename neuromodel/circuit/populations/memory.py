@@ -13,6 +13,7 @@ from typing import Any
 import brian2 as b2
 import numpy as np
 
+from neuromodel._util.arrays import Floats, Ints
 from neuromodel._util.torus import waves
 from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each
@@ -23,6 +24,8 @@ from neuromodel.engine import array
 
 TRANSMIT = "recurrent_post += w * transmitted_pre"
 PRESYNAPTIC_TRACE = "presynaptic_trace = eligibility_pre * exp(-since_spike_pre / tau_trace)\n"
+INHERITED_INPUT = 0.7
+"""What a vector channel gets from its own vector."""
 CEILING = 8.0
 """Inhibition among recall cells saturates at so many leak conductances."""
 
@@ -126,7 +129,23 @@ class Memory(ObjectPart):
         layer = self.circuit.conjunctive
         starts, ranks = np.cumsum(self._counts) - self._counts, np.cumsum(self._joined, axis=1) - 1
         for name, cells in zip(self.circuit.objects, layer.populations, strict=True):
-            pre, post = memories[f"{name}/pre"], memories[f"{name}/post"]
+            if f"{name}/inherited_phase" in memories:
+                pre, post, weight, stored = self._storing(*(memories[f"{name}/inherited_{n}"] for n in ("phase", "vector")))
+            else:
+                pre, post, weight, stored = (memories[f"{name}/{n}"] for n in ("pre", "post", "weight", "stored"))
             rank = ranks[pre // len(layer.vectors), post // len(layer.vectors)]
-            array(self.synapses, "w")[starts[cells.indices[pre]] + rank] = memories[f"{name}/weight"]
-            array(layer.cells, "stored")[cells.indices] = memories[f"{name}/stored"]
+            array(self.synapses, "w")[starts[cells.indices[pre]] + rank] = weight
+            array(layer.cells, "stored")[cells.indices] = stored
+
+    def _storing(self, phases: Floats, vectors: Floats) -> tuple[Ints, Ints, Floats, Floats]:
+        """The weights that hold pairs of a grid code and a vector, which another circuit learned."""
+        layer, own, memory = self.circuit.conjunctive, self.settings.conjunctive, self.settings.memory
+        channels = INHERITED_INPUT * layer.tuning(vectors)
+        weights = np.zeros((len(layer.vectors), *self._joined.shape), np.float32)
+        for rows, inputs in zip(layer.rows.inputs(phases, own.grid_threshold), channels, strict=True):
+            written = np.clip(memory.learning_rate * (np.outer(inputs, rows) - memory.least_coincidence), 0, 1)
+            at = written.any(axis=1)
+            weights[at] = np.maximum(weights[at], np.minimum(written[at, :, None], written[at, None]))
+        channel, pre, post = np.nonzero(weights * self._joined)
+        stored = np.diagonal(weights, axis1=1, axis2=2).T.ravel()
+        return pre * len(weights) + channel, post * len(weights) + channel, weights[channel, pre, post], stored

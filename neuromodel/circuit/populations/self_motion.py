@@ -62,7 +62,7 @@ class SelfMotion(Part):
             self.circuit.integrators.push(self.walking.push(moves))
 
     def faults(self, senses: Senses, state: BrainState) -> Iterator[str]:
-        if np.hypot(*self.walking.owed.T).max() > BEHIND:
+        if max(np.hypot(*each.owed.T).max() for each in (self.walking, self._imagining)) > BEHIND:
             yield f"The bumps were over {BEHIND} m behind a path that is too fast for them"
 
     def state(self) -> dict[str, Any]:

@@ -68,6 +68,13 @@ INLINE double compared_timestep(double t, double dt) { return __builtin_trunc((t
 // For groups in single precision.
 template <class T> INLINE T narrow(T x) { return x; }
 INLINE float narrow(double x) { return x; }
+template <class A, class B, class C> INLINE auto fused(A a, B b, C c) {
+#ifdef __FP_FAST_FMAF
+    if constexpr (!whole<decltype(a * b + c)>) return __builtin_fmaf(a, b, c);
+    else
+#endif
+    return a * b + c;
+}
 INLINE float single_sqrt(float x) { return __builtin_sqrtf(x); }
 INLINE float single_clip(float x, float low, float high) {
     x = x < low ? low : x;
@@ -179,8 +186,8 @@ INLINE double b2_randn(uint64_t bits) {
 }
 
 // The sum of the four bytes of a 32-bit hash (Wellons's lowbias32), scaled to a variance of 1.
-INLINE float quick_randn(uint64_t stream, uint64_t place, int64_t index) {
-    uint32_t x = uint32_t(draw(stream, place, 0)) + uint32_t(index);
+INLINE float quick_randn(uint64_t stream, uint64_t place, uint32_t index) {
+    uint32_t x = uint32_t(draw(stream, place, 0)) + index;
     x = (x ^ x >> 16) * 0x7feb352d;
     x = (x ^ x >> 15) * 0x846ca68b;
     x ^= x >> 16;

@@ -13,6 +13,7 @@ import pandas as pd
 from neuromodel._util.extras import needs
 from neuromodel.io.exports import protocol
 from neuromodel.io.exports.sample import Sample
+from neuromodel.io.recording import Lfp
 
 with needs("nwb"):
     import pynwb
@@ -29,6 +30,7 @@ COLUMNS = {
     "orientation": "Orientation of the attractor, in radians.",
     "vector": "The object's position minus the animal's at the field's centre, in metres.",
     "channel_vector": "The vector for which the cell's vector channel stands, in metres.",
+    "distance": "How far off the boundary is to which a cell answers, in metres.",
     "feature": "The cell's input from the population 'sensory', by cell id.",
     "room": "The place on the loop of rooms for which a ring cell stands, in rooms.",
     "layer": "The layer of the policy network, from 0.",
@@ -60,6 +62,8 @@ def write_nwb(sample: Sample, path: Path) -> None:
     file.create_processing_module("behavior", "Simulated behaviour.").add(_behaviour(sample))
     if run.labels:
         file.epochs = _epochs(protocol.epochs(run))
+    if lfp := run.lfp():
+        _add_lfp(file, lfp)
     if len(sample.units):
         file.units = _units(sample)
     for name, (table, meaning) in protocol.tables(run).items():
@@ -93,6 +97,22 @@ def _behaviour(sample: Sample) -> list[Any]:
         continuity="step",
     )
     return [pynwb.behavior.Position(position), room]
+
+
+def _add_lfp(file: Any, lfp: Lfp) -> None:
+    device = file.create_device(name="simulated", description="No electrode: the LFP is simulated.")
+    site = file.create_electrode_group("hippocampus", "The simulated pyramidal layer.", "hippocampus", device)
+    file.add_electrode(group=site, location="hippocampus")
+    container = pynwb.ecephys.LFP()
+    file.create_processing_module("ecephys", "Simulated field potentials.").add(container)
+    container.create_electrical_series(
+        name="hippocampus",
+        description="The synaptic currents into pyramidal cells, as volts on an arbitrary scale.",
+        data=_compressed(lfp.samples),
+        electrodes=file.create_electrode_table_region([0], "The one simulated site."),
+        rate=lfp.rate,
+        starting_time=lfp.start,
+    )
 
 
 def _compressed(values: Any) -> Any:

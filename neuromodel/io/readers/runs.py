@@ -12,8 +12,7 @@ from neuromodel._util.spans import intersection, runs, total, union, within
 from neuromodel.io.readers.epochs import Labelled, simulated_epochs
 from neuromodel.io.readers.raw import RawSpikes, Unit
 from neuromodel.io.readers.units import clean_spikes
-from neuromodel.io.recording import Lfp, Recording, Spikes
-from neuromodel.io.run_file import open_run
+from neuromodel.io.recording import Recording, Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.settings.analysis import Analysis
 from neuromodel.settings.description import Move
@@ -83,18 +82,10 @@ def from_run(
         notes=(*notes, *(run.health or ())),
         epochs=epochs,
         baseline="pre" if "pre" in epochs else None,
-        lfp=_lfp(run),
+        lfp=run.lfp(),
         animal=f"seed {run.attributes['seed']}",
         files=(run.path.absolute(),),
     )
-
-
-def _lfp(run: Run) -> Lfp | None:
-    with open_run(run.path) as file:
-        if (signal := file.get("lfp/hippocampus")) is None:
-            return None
-        samples = signal.astype(np.float32)[:].reshape(len(signal), -1)
-        return Lfp(samples, float(signal.attrs["rate"]), float(signal.attrs["start"]))
 
 
 def _sample(populations: list[Spikes], count: int, rng: np.random.Generator) -> list[Spikes]:

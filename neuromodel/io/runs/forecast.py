@@ -67,5 +67,6 @@ def forecast(protocol: Protocol, agent: Agent) -> Forecast:
     file = 1e5 + POSITION_BYTES * (len(protocol.route.times) + steps)
     file += SPIKE_BYTES * spikes * (duration + (REPLAY_GAIN - 1) * replaying)
     file += SAMPLE_BYTES * traced * duration / experiment.circuit.time_step / record.trace_steps
-    file += cost.learned_bytes * copies * experiment.world.rooms
+    file += SAMPLE_BYTES * duration / experiment.circuit.time_step * (experiment.agent == "spiking")
+    file += cost.learned_bytes * copies
     return Forecast(duration, file, cost.memory_bytes, cost.building_seconds + cost.step_seconds * steps)

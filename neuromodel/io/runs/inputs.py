@@ -17,7 +17,7 @@ from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.files import check_readable
 from neuromodel.experiment.protocol import Protocol, lay_out
 from neuromodel.experiment.route import path_file, path_source
-from neuromodel.io.runs.migration import memories_of
+from neuromodel.io.runs.inheritance import memories_of, of_first_circuit
 from neuromodel.io.runs.past import past_of, starting_past
 from neuromodel.io.runs.run import Run
 from neuromodel.settings.experiment import Experiment
@@ -30,9 +30,8 @@ CODE_SETTINGS = (
     "circuit.grid.spacing",
     "circuit.grid.ratio",
     "circuit.grid.rotation",
-    "circuit.conjunctive.grid_side",
-    "circuit.conjunctive.vector_side",
 )
+LAYER_SETTINGS = ("circuit.conjunctive.grid_side", "circuit.conjunctive.vector_side")
 """These say which place and vector a conjunctive cell stands for, and so what its weights mean."""
 SOURCES = (
     "_util",
@@ -71,7 +70,7 @@ def gather(experiment: Experiment) -> Inputs:
         original = _original(experiment, "memory_from")
         source = original or Run(experiment.memory_from)
         _check_same_objects(source, experiment)
-        memories = memories_of(source, "input/memory" if original else "memory")
+        memories = memories_of(source, "input/memory" if original else "memory", experiment.controls.context)
         past = starting_past(source) if original else past_of(source)
     followed = {
         file: _copied_path(run, f"input/followed/{n}")
@@ -82,7 +81,7 @@ def gather(experiment: Experiment) -> Inputs:
     if source:
         _check_fits(source, protocol)
     if past and protocol.scenery.centres is not past.scenery:  # What the sensory cells learned is of no use.
-        memories = {name: values for name, values in memories.items() if "sensory/" not in name}
+        memories = {name: values for name, values in memories.items() if not name.startswith(("sensory/", "boundary/"))}
     return Inputs(protocol, memories, fingerprint(experiment), files)
 
 
@@ -180,9 +179,12 @@ def _check_same_objects(source: Run, experiment: Experiment) -> None:
 
 def _check_fits(source: Run, protocol: Protocol) -> None:
     own, spiking = protocol.experiment.model_dump(), protocol.experiment.agent == "spiking"
+    keys = CODE_SETTINGS + LAYER_SETTINGS * (not of_first_circuit(source))
     pairs: dict[str, tuple[Any, ...]] = {
-        key: (_value(source.settings, key), _value(own, key)) for key in CODE_SETTINGS * spiking
+        key: (_value(source.settings, key), _value(own, key)) for key in keys * spiking
     }
+    if spiking and protocol.experiment.world.rooms > 1 and not of_first_circuit(source):
+        pairs["controls.context"] = source.settings["controls"]["context"], own["controls"]["context"]
     if spiking:
         pairs["world.size"] = tuple(arena.size.round(6).tolist() for arena in (source.arena, protocol.arena))
     _refuse_unequal(source, pairs)

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from neuromodel._util.arrays import Floats, Ints
 from neuromodel._util.errors import NeuromodelError, suggest
-from neuromodel.io.recording import Population, Spikes
+from neuromodel.io.recording import Lfp, Population, Spikes
 from neuromodel.io.run_file import open_run
 from neuromodel.settings.world import World
 from neuromodel.world.arena import Arena
@@ -184,6 +184,22 @@ class Run:
         with self._group(f"populations/{name}") as group:
             span = _span(times := group["spike_times"], start, stop)
             return Spikes(self.populations[name], times[span], group["spike_cells"][span])
+
+    def lfp(self, start: float = -np.inf, stop: float = np.inf) -> Lfp | None:
+        """The hippocampal LFP, or None if the run has none.
+
+        Parameters
+        ----------
+        start, stop
+            Only this window is read, s.
+        """
+        with self._group("/") as root:
+            if (signal := root.get("lfp/hippocampus")) is None:
+                return None
+            rate, begins = float(signal.attrs["rate"]), float(signal.attrs["start"])
+            first, last = np.ceil((np.array([start, stop]) - begins) * rate - 1e-6).clip(0, len(signal)).astype(int)
+            samples = signal.astype(np.float32)[first:last]
+            return Lfp(samples[:, None] if samples.ndim == 1 else samples, rate, begins + first / rate)
 
     def traces(self, name: str, start: float = -np.inf, stop: float = np.inf) -> Traces:
         """The membrane potentials of a population's traced cells.

@@ -11,6 +11,7 @@ UNITS = {
         "replay_vector_position",
         "vector",
         "channel_vector",
+        "inherited_vector",
         "spacing",
         "length",
         "distance",
@@ -25,7 +26,7 @@ UNITS = {
     ),
     "V": ("potential", "hippocampus"),
     "1": ("weight", "direction", "anchor", "stored", "w_x", "w_y", "ahead", "room"),
-    "cycle": ("phase",),
+    "cycle": ("phase", "inherited_phase"),
     "rad": ("orientation",),
 }
 UNIT_OF = {name: unit for unit, names in UNITS.items() for name in names}

@@ -10,7 +10,6 @@ from scipy.spatial import KDTree
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.seeds import stream
-from neuromodel.io.readers.loading import RUN_DEFAULTS
 from neuromodel.io.readers.runs import from_run
 from neuromodel.io.recording import Recording
 from neuromodel.measures.bayes import NEIGHBOURHOOD, Decoder
@@ -149,16 +148,13 @@ def drawn_by_rare(found: Candidates, flat: bool = False) -> float:
 
 
 def circuit(trials: Trials) -> Iterator[Row]:
-    foraging = trials.run(pausing())
-    for name, run, changes, fields_only, target in (
-        ("The circuit's replays found while it forages, 200 cells (%)", foraging, {}, True, "≥ 70"),
-        ("– with bursts at 3 SD", foraging, {"burst_threshold": 3}, True, ""),
-        ("– with conjunctive cells that have no field too", foraging, {}, False, ""),
-        ("– in `shortcut`", trials.run("shortcut"), {}, True, "≥ 70"),
+    analysis = Analysis(most_cells=200, surrogates=20)
+    for name, run in (
+        ("The circuit's scripted replays found while it forages, 200 cells (%)", trials.run(pausing())),
+        ("– its own, in `shortcut`", trials.run("shortcut", {"probe.count": 0})),
     ):
-        analysis = Analysis.model_validate({"most_cells": 200, "surrogates": 20} | RUN_DEFAULTS | changes)
-        found, total = _detected(from_run(run, analysis, fields_only=fields_only), run.epochs("replay"))
-        yield Row(name, found / total, "percent", target)
+        found, total = _detected(from_run(run, analysis), run.epochs("replay"))
+        yield Row(name, found / total, "percent", "≥ 70")
 
 
 def _share(outcomes: ArrayLike) -> list[int]:

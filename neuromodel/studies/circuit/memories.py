@@ -12,7 +12,7 @@ from neuromodel._util.torus import square_lattice, waves
 from neuromodel.experiment.protocol import lay_out
 from neuromodel.io.recording import Spikes
 from neuromodel.io.runs.run import Run
-from neuromodel.measures.co_replay import CONJUNCTIVE_LAG
+from neuromodel.measures.co_replay import CONJUNCTIVE_LAG, bursting
 from neuromodel.measures.decoding import decode_position, torus_of
 from neuromodel.measures.fields import FIELD_RATE
 from neuromodel.measures.probes import score_probes
@@ -23,6 +23,7 @@ from neuromodel.studies.protocols import (
     FIND_GOAL,
     MEMORY,
     REPLAY,
+    SCRIPTED,
     disagreement,
     recall_errors,
 )
@@ -30,6 +31,8 @@ from neuromodel.studies.rows import Row
 from neuromodel.studies.study import Trials
 
 CONTROLS = {"replay": False, "plasticity": False, "recurrence": False, "scramble": True}
+CONTROL_PROBES = 5
+"""Fewer than otherwise, since a probe that fails takes all its time."""
 FIELD_RADIUS = 0.08
 LEAST_SPIKES = 3
 LEAST_DWELL = 0.3
@@ -39,7 +42,9 @@ has."""
 
 
 def behaviour(trials: Trials) -> Iterator[Row]:
-    yield Row("Probes that succeed (%)", score_probes(shortcut(trials)).success, "percent", "≥ 90")
+    yield Row("Probes that succeed (%)", score_probes(run := shortcut(trials)).success, "percent", "≥ 90")
+    rested = run.epochs("carry")[0, 0] - run.epochs("explore").max()
+    yield Row("– after a rest of (s)", rested, target="≤ 120", digits=0)
     for control, value in CONTROLS.items():
         success = score_probes(shortcut(trials, control)).success
         yield Row(f"– with `controls.{control} = {str(value).lower()}`", success, "percent", "≤ 25")
@@ -67,7 +72,7 @@ def consolidation(trials: Trials) -> Iterator[Row]:
     for label, noise in (("Exact self-motion", 0.0), ("Noisy self-motion", 0.05)):
         found, settings = [], _early_goal(trials) | {"senses.motion_noise": noise}
         for count in (1, 10):
-            replay = REPLAY | {"count": count, "repeat": True, "shortest": 0.25}
+            replay = SCRIPTED | {"count": count, "repeat": True, "shortest": 0.25}
             run = trials.run([FIND_GOAL, replay, survey], settings, ["goal_vector"])
             found.append(recalls(run, run.epochs("survey")))
         recalled = np.isfinite(errors := np.array([one.errors for one in found]))
@@ -97,7 +102,7 @@ def landmarks(trials: Trials) -> Iterator[Row]:
 
 def shortcut(trials: Trials, control: str = "") -> Run:
     """Find the goal, replay and be probed. Where it is measured, recall is then surveyed with lesions."""
-    phases: list[Any] = [FIND_GOAL, REPLAY, {"kind": "probe"}]
+    phases: list[Any] = [FIND_GOAL, REPLAY, {"kind": "probe", "count": CONTROL_PROBES if control else 20}]
     if control in ("", "recurrence"):
         modules = range(trials.experiment(phases).circuit.grid.modules)
         phases += [{"kind": "survey", "spacing": 0.33, "silence": [f"grid_{n}"], **BLIND} for n in modules]
@@ -114,12 +119,13 @@ def completion(run: Run) -> Floats:
     """For each surveyed place, with one module silent: the share of that module's stored cells that fire
     within 200 ms, and the share of its other cells that do.
 
-    Stored cells are those that replay made fire and whose two channels both match the place.
+    Stored cells are those that replay made burst and whose two channels both match the place.
     """
     spikes = run.spikes("goal_conjunctive")
     cells = spikes.population.cells
     replayed = np.zeros(spikes.cell_count, bool)
-    replayed[spikes.rows[within(spikes.times, run.epochs("replay"))]] = True
+    bursts = bursting(spikes)
+    replayed[bursts.rows[within(bursts.times, run.epochs("replay"))]] = True
     shares = []
     for module, epochs in enumerate(np.split(run.epochs("survey"), len(run.names("grid")))):
         torus, own = torus_of(run.spikes(f"grid_{module}", 0, 0)), cells["module"] == module
@@ -136,13 +142,15 @@ def completion(run: Run) -> Floats:
 
 
 def landmark_rates(run: Run) -> Floats:
-    """Two later rates, in Hz, of each cell whose first spike fell in a replay away from the walked path.
+    """Two later rates, in Hz, of each cell whose first burst fell in a replay away from the walked path.
 
     The first is where those spikes were decoded. The second is at places with the same grid phase, and so the
     same input, where neither walk nor replay had been.
     """
     spikes = run.spikes("goal_conjunctive")
-    events, later = run.epochs("replay"), run.epochs("explore")[-1]
+    walks = run.epochs("explore")
+    later = np.array([walks[walks[:, 0] > run.epochs("replay")[0, 0]].min(), walks.max()])
+    events = run.epochs("replay")[run.epochs("replay")[:, 1] <= later[0]]
     grids = [run.spikes(name, events.min(), events.max()) for name in run.names("grid")]
     walked = run.behaviour.between(0, events.min()).positions
     walked_tree, visited_tree = KDTree(walked), KDTree(np.vstack([walked, run.imagined.positions]))
@@ -158,13 +166,15 @@ def landmark_rates(run: Run) -> Floats:
             near(run.behaviour.at(cell.between(*later).times)).sum() / time if time >= LEAST_DWELL else np.nan
         )
 
-    rows, first = np.unique(spikes.rows, return_index=True)
-    candidates = spikes.select(rows[within(spikes.times[first], events)])
+    bursts = bursting(spikes)
+    rows, first = np.unique(bursts.rows, return_index=True)
+    rows = rows[within(bursts.times[first], events)]
+    candidates, bursts = spikes.select(rows), bursts.select(rows)
     rates = []
     for row in range(candidates.cell_count):
-        cell = candidates.select(np.array([row]))
-        event = events[np.searchsorted(events[:, 0], cell.times[0], side="right") - 1]
-        times = cell.between(cell.times[0], min(cell.times[0] + 0.06, event[1])).times
+        cell, burst = (own.select(np.array([row])) for own in (candidates, bursts))
+        event = events[np.searchsorted(events[:, 0], burst.times[0], side="right") - 1]
+        times = burst.between(burst.times[0], min(burst.times[0] + 0.06, event[1])).times
         if len(times) < LEAST_SPIKES:
             continue
         torus = torus_of(grids[cell.population.cells["module"][0]])

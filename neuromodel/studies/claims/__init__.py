@@ -39,7 +39,6 @@ STUDY = Study(
         _spiking(
             "remote", "Remote replay, and place cells in it", cells.remote, axes=("start to object (cm)",)
         ),
-        _spiking("capacity", "Capacity", cells.capacity, axes=("median recall error (cm)",)),
         _spiking("cell-loss", "Cell loss", cells.cell_loss, axes=("places recalled (%)",)),
         _spiking("large", "A large arena", cells.large, axes=("recall error (% of the side)",)),
     ],

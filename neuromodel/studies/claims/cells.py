@@ -1,7 +1,6 @@
 """The claims about cells, and about how much their memory can bear."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -14,12 +13,10 @@ from neuromodel.measures.fields import mean_by_cell
 from neuromodel.measures.moved_fields import moved_fields
 from neuromodel.measures.remapping import remapping
 from neuromodel.studies.paper.remapping import conjunctive_remapping
-from neuromodel.studies.protocols import BLIND, CLEARED, MEMORY, REPLAY, TO_GOAL, disagreement, recall_errors
+from neuromodel.studies.protocols import BLIND, CLEARED, MEMORY, SCRIPTED, TO_GOAL, disagreement, recall_errors
 from neuromodel.studies.rows import Row
 from neuromodel.studies.study import Trials
-from neuromodel.world.arena import Arena
 
-STORED = (1, 2, 4, 8)
 LOST = (0.0, 0.2, 0.4, 0.6, 0.8)
 LARGE_SIDE = 4.0
 SURVEY = {"kind": "survey", "spacing": 0.25, **BLIND}
@@ -67,7 +64,7 @@ def remote(trials: Trials) -> Iterator[Row]:
     """Touch the goal, walk the arena, and replay from the goal while standing far from it."""
     away = {"kind": "explore", "time": 60, **CLEARED, **BLIND}
     corner = {"kind": "follow", "through": [[0.8, 0.8]], **BLIND}
-    phases = [TO_GOAL, away, corner, {"kind": "replay", "start": "object", "count": 10, **BLIND}]
+    phases = [TO_GOAL, away, corner, SCRIPTED | {"start": "object", "count": 10, **BLIND}]
     goal = stream(trials.seed, "remote goal").uniform(0.1, 0.4, 2).tolist()
     world = {"world.path": "generated", "world.speed": 0.3, "world.goal": goal}
     run, unlearned = (
@@ -85,33 +82,16 @@ def remote(trials: Trials) -> Iterator[Row]:
     yield Row("– plasticity off", _place_replay(unlearned)[1], digits=0)
 
 
-def capacity(trials: Trials) -> Iterator[Row]:
-    points = Arena().uniform(stream(trials.seed, "landmarks"), STORED[-1] - 1, 0.1)
-    names = ["goal", *(f"landmark{number}" for number in range(1, STORED[-1]))]
-    phases: list[Any] = []
-    for number, name in enumerate(names, 1):
-        phases += [{"kind": "change", "object": name}, {"kind": "follow", "through": [name]}]
-        phases += [{"kind": "replay", "objects": [name], "count": 30}, *[SURVEY] * (number in STORED)]
-    world = {"world.landmarks": points.tolist(), "world.absent": names, "world.path": "generated"}
-    run = trials.run(phases, world, ["vector"])
-    errors = np.reshape([recall_errors(run, "survey", name) for name in names], (len(names), len(STORED), -1))
-    for survey, count in enumerate(STORED):
-        median = np.median(errors[:count, survey])
-        yield Row(f"Recall error, with {count} stored (cm)", median, label=f"{count} stored")
-    first = np.median(errors[0], axis=1)
-    yield Row("Change in the first object's, after seven more (cm)", first[-1] - first[0], target="-1 to 1")
-
-
 def cell_loss(trials: Trials) -> Iterator[Row]:
     lesions = [SURVEY | {"silence": ["goal_conjunctive"], "silence_share": share} for share in LOST]
-    errors = recall_errors(trials.run([TO_GOAL, REPLAY, *lesions], record=["vector"]), "survey")
+    errors = recall_errors(trials.run([TO_GOAL, SCRIPTED, *lesions], record=["vector"]), "survey")
     for lost, found in zip(LOST, errors.reshape(len(LOST), -1), strict=True):
         name = f"Places recalled within 15 cm, with {lost:.0%} of the cells lost (%)"
         yield Row(name, found <= 15, "percent", label=f"{lost:.0%} lost")
 
 
 def large(trials: Trials) -> Iterator[Row]:
-    phases = [TO_GOAL, REPLAY, SURVEY | {"spacing": LARGE_SIDE / 5}]
+    phases = [TO_GOAL, SCRIPTED, SURVEY | {"spacing": LARGE_SIDE / 5}]
     for name, grid, target, label in (
         (f"Median recall error at {LARGE_SIDE:g} m (% of the side)", {}, "≤ 7", "default, 1.2 m grid"),
         ("– with the 40 cm grid of a small arena", {"circuit.grid.spacing": 0.4}, "", "40 cm grid"),
