@@ -4,11 +4,11 @@ from time import process_time
 
 import brian2 as b2
 import numpy as np
+from neuromodel.circuit.populations.sheets import Sheets
 
 import neuromodel as nm
 from neuromodel._util.torus import Torus
 from neuromodel.circuit.assembly import Assembly
-from neuromodel.circuit.populations.sheets import Sheets
 from neuromodel.engine import Engine
 
 SEED, SETTLING, SECONDS = 200, 0.3, 3.0

@@ -27,11 +27,13 @@ from neuromodel.settings.experiment import Experiment
 
 MAX_SYNAPSES = 100_000_000
 STILL_SPEED, SPEED_TIME = 0.03, 0.2
-"""An animal is still below this speed in m/s, averaged over so many seconds so that tracking's jitter cancels."""
+"""An animal is still below this speed in m/s, averaged over so many seconds so that tracking's jitter
+cancels."""
 
 
 class SpikingAgent:
     tick = step_time = TICK
+    _state: BrainState
 
     def __init__(
         self, experiment: Experiment, arena_size: Floats, additions: Sequence[type[Part]] = ()

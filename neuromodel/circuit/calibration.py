@@ -93,7 +93,10 @@ def responses(circuit: Any, progress: Progress) -> list[Responses]:
 
 class _FixedHeadings(Part):
     def build(self) -> None:
-        pool, inputs = self.pool("headings", len(HEADINGS), "heading_x : 1\nheading_y : 1"), self.circuit.sweepers.inputs
+        pool, inputs = (
+            self.pool("headings", len(HEADINGS), "heading_x : 1\nheading_y : 1"),
+            self.circuit.sweepers.inputs,
+        )
         pool.heading_x, pool.heading_y = np.cos(HEADINGS), np.sin(HEADINGS)
         inputs.ring = np.arange(len(inputs)) % len(HEADINGS)
         link(inputs, pool, "ring", "heading_x", "heading_y")
@@ -114,9 +117,15 @@ class _Rig(Assembly):
         self._engine = Engine(self.network, self.clock)
 
     def measure(self) -> Floats:
-        integrators, sweepers, pushes = self.integrators, self.sweepers, self._levels[:, None] * self._headings
+        integrators, sweepers, pushes = (
+            self.integrators,
+            self.sweepers,
+            self._levels[:, None] * self._headings,
+        )
         share = sweepers.coarseness[0].clip(0)
-        replay, sweep = (fine ** (1 - share) * coarse**share for fine, coarse in (REPLAY_PUSHES, SWEEP_PUSHES))
+        replay, sweep = (
+            fine ** (1 - share) * coarse**share for fine, coarse in (REPLAY_PUSHES, SWEEP_PUSHES)
+        )
         self._enter(Mode.EXPLORE)
         integrators.set("seen", 1)
         integrators.draw(0 * pushes, np.full(len(pushes), 10.0))
@@ -140,7 +149,9 @@ class _Rig(Assembly):
         walking = self._speeds(integrators, WALKING_TIME * max(self._torus.period, 1) ** 0.5)
         curves = _smooth(self._means(walking)), self._means(replaying), self._means(lengths)
         tops = WALKING_PUSH, replay, sweep
-        return np.array([[top * LEVELS, np.maximum.accumulate(c)] for top, c in zip(tops, curves, strict=True)])
+        return np.array(
+            [[top * LEVELS, np.maximum.accumulate(c)] for top, c in zip(tops, curves, strict=True)]
+        )
 
     def _enter(self, mode: Mode) -> None:
         self.enter(BrainState(mode, learning=False))
@@ -173,8 +184,8 @@ class _Rig(Assembly):
         if not means[-3:].min() > 1.3 * abs(means[0]):
             raise NeuromodelError(
                 "With these settings of the cells and the sheets under 'circuit', a sheet of period "
-                f"{self._torus.period:.2f} m holds no bump whose speed grows with its input. Move them nearer to "
-                "their defaults."
+                f"{self._torus.period:.2f} m holds no bump whose speed grows with its input. Move them "
+                "nearer to their defaults."
             )
         return means.clip(0)
 

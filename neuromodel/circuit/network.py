@@ -19,22 +19,22 @@ from neuromodel.circuit.assembly import Assembly
 from neuromodel.circuit.codes import grid_tori, vector_tori
 from neuromodel.circuit.part import Part
 from neuromodel.circuit.populations.anchors import Anchors
+from neuromodel.circuit.populations.boundary_cells import BoundaryCells
 from neuromodel.circuit.populations.choice import Choice
 from neuromodel.circuit.populations.conjunctive import ConjunctiveLayer
+from neuromodel.circuit.populations.context import Context
+from neuromodel.circuit.populations.heading import Heading
+from neuromodel.circuit.populations.integrators import Integrators
 from neuromodel.circuit.populations.memory import Memory
 from neuromodel.circuit.populations.motor import Motor, StraightRoute
 from neuromodel.circuit.populations.novelty import Novelty
 from neuromodel.circuit.populations.place_cells import PlaceCells
 from neuromodel.circuit.populations.policy import LearnedRoute
-from neuromodel.circuit.populations.rooms import Rooms
-from neuromodel.circuit.populations.self_motion import SelfMotion
-from neuromodel.circuit.populations.context import Context
-from neuromodel.circuit.populations.boundary_cells import BoundaryCells
-from neuromodel.circuit.populations.heading import Heading
-from neuromodel.circuit.populations.integrators import Integrators
-from neuromodel.circuit.populations.sweepers import Sweepers
 from neuromodel.circuit.populations.rhythms import Rhythms
 from neuromodel.circuit.populations.ripples import Ripples
+from neuromodel.circuit.populations.rooms import Rooms
+from neuromodel.circuit.populations.self_motion import SelfMotion
+from neuromodel.circuit.populations.sweepers import Sweepers
 from neuromodel.circuit.populations.vector_cells import VectorCells
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.scaling import fitted, vector_reach

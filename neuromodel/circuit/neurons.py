@@ -13,7 +13,8 @@ LEAK = "g_leak*(E_leak - v)"
 SYNAPSES = "g_exc*(E_exc - v) + g_inh*(E_inh - v)"
 STIMULUS = "g_stimulus*(E_exc - v)"
 
-# A noisy cell counts the time since its last spike. That gives its refractory period and, in a principal cell,
+# A noisy cell counts the time since its last spike. That gives its refractory period and, in a principal
+# cell,
 # the excitation that can turn a spike into a burst.
 NOISY = "dsince_spike/dt = 1 : second"
 RECOVERED = "since_spike > recovery"
@@ -33,7 +34,8 @@ ADAPTIVE_EXPONENTIAL = Custom(
     reset="I_adaptation += increment",
 )
 
-# Any other cell has noise only in its reset. It carries its own random stream (Park and Miller's generator) as a state variable, so that what one
+# Any other cell has noise only in its reset. It carries its own random stream (Park and Miller's generator)
+# as a state variable, so that what one
 # cell draws never depends on another's spikes.
 RESET = """
 noise = (48271 * noise) % 2147483647

@@ -241,8 +241,8 @@ class Part:
         equations
             Brian2 equations that define the conductances ``g_exc`` and ``g_inh``.
         membrane_time
-            The membrane's time constant, s. Or a table of settings such as ``circuit.place``, for cells that
-            are noisy and refractory like those.
+            The membrane's time constant, s. Or a table of settings such as ``self.settings.basket``, for
+            cells that are noisy and refractory like those.
         reset
             What a spike does, before it resets the potential.
         clock
@@ -382,7 +382,9 @@ class Part:
             The values of names in that code.
         """
         cells = np.arange(len(source))
-        return self.connect(name, source, target, cells, 0 * cells, model=model, on_pre=on_pre, namespace=constants)
+        return self.connect(
+            name, source, target, cells, 0 * cells, model=model, on_pre=on_pre, namespace=constants
+        )
 
     def drive(self, group: b2.Group, *names: str) -> dict[str, Any]:
         """The live arrays, in SI units, of variables that this part sets as the run goes.

@@ -1,6 +1,5 @@
 """The learned policy apart from the memory: the sense holds each vector bump where it is told to."""
 
-import brian2 as b2
 import numpy as np
 
 from neuromodel._util.arrays import Bools, Floats

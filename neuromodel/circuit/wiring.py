@@ -3,7 +3,7 @@
 import brian2 as b2
 import numpy as np
 
-from neuromodel._util.arrays import Ints
+from neuromodel._util.arrays import Floats, Ints
 
 
 def link(group: b2.NeuronGroup, source: b2.NeuronGroup, index: str, *names: str) -> None:
@@ -15,6 +15,13 @@ def link(group: b2.NeuronGroup, source: b2.NeuronGroup, index: str, *names: str)
 def rectified(expression: str) -> str:
     """The positive part of an expression. Unlike ``clip``, the compiler vectorises it."""
     return f"(0.5*({expression} + abs({expression})))"
+
+
+def aligned(sources: Floats, targets: Floats, weights: float | Floats) -> Floats:
+    """Weights, in the order of ``all_pairs``, between cells whose directions are within 45°. Each target gets
+    ``weights`` for each Hz of the mean rate of its sources, times the decay of the synapses."""
+    alike = np.maximum(sources @ targets.T - 0.7, 0)
+    return (np.reshape(weights, (-1, 1)) * alike / alike.sum(axis=0)).ravel()
 
 
 def all_pairs(sources: int, targets: int, blocks: int = 1) -> tuple[Ints, Ints]:

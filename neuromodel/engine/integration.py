@@ -14,9 +14,9 @@ def euler(
 ) -> str:
     """The Euler-Maruyama method, to be given to a group as ``method=euler``.
 
-    Brian2's own ``"euler"`` multiplies every bracket out, which can triple the arithmetic for a cell with many
-    conductances. This one keeps the brackets. Noise must stand in a differential equation itself, and not in a
-    subexpression, and it is taken in Itô's sense.
+    Brian2's own ``"euler"`` multiplies every bracket out, which can triple the arithmetic for a cell with
+    many conductances. This one keeps the brackets. Noise must stand in a differential equation itself, and
+    not in a subexpression, and it is taken in Itô's sense.
 
     Parameters
     ----------
@@ -25,5 +25,7 @@ def euler(
     """
     changes = {name: equations[name].expr.code for name in sorted(equations.diff_eq_names)}
     lines = [f"_{noise} = randn() / sqrt(dt)" for noise in sorted(equations.stochastic_variables)]
-    lines += [f"_{name} = {name} + dt*({NOISE.sub(lambda xi: '_' + xi[0], code)})" for name, code in changes.items()]
+    lines += [
+        f"_{name} = {name} + dt*({NOISE.sub(lambda xi: '_' + xi[0], code)})" for name, code in changes.items()
+    ]
     return "\n".join([*lines, *(f"{name} = _{name}" for name in changes)])

@@ -8,8 +8,8 @@ ATTRIBUTE = "declared_single"
 def declare_single(group: b2.NeuronGroup) -> None:
     """Let a group's equations and threshold be computed in single precision, which suits noisy cells.
 
-    Its Gaussian noise then becomes a sum of four uniform numbers, which has the same variance and ends at 3.45
-    SD. The group no longer gives Brian2's results to the last digit, only their statistics.
+    Its Gaussian noise then becomes a sum of four uniform numbers, which has the same variance and ends at
+    3.45 SD. The group no longer gives Brian2's results to the last digit, only their statistics.
 
     Parameters
     ----------

@@ -95,7 +95,8 @@ class Action:
     heading: Floats | None = None
     """A unit vector while it navigates, or None to stand still."""
     imagined: Floats | None = None
-    """The displacement that it imagined, in a replay of its own. Or two rows, for its grid and vector codes."""
+    """The displacement that it imagined, in a replay of its own. Or two rows, for its grid and vector
+    codes."""
     carried: int | None = None
     """The object whose vector such a replay carries."""
     remote: bool = False

@@ -99,7 +99,9 @@ class Body:
             {} if self.phase.hide_objects else self.objects_in_range(),
             self._scenery.seen(now.room, now.position, now.facing),
             now.room,
-            boundaries=self.layout.clear_for(now.position, BOUNDARY_RANGE * BEARINGS) * BOUNDARY_RANGE if spiking else None,
+            boundaries=self.layout.clear_for(now.position, BOUNDARY_RANGE * BEARINGS) * BOUNDARY_RANGE
+            if spiking
+            else None,
         )
 
     def walk(self, mode: Mode, to: Floats | None = None, clear: frozenset[str] = frozenset()) -> Action:

@@ -48,7 +48,9 @@ def active_cells(recording: Recording, kind: str) -> Spikes:
     """The units of a kind that fire enough in the recording's ``task`` to count."""
     spikes = recording.spikes.select(np.flatnonzero(recording.spikes.population.cells["kind"] == kind))
     counts = np.bincount(spikes.rows[within(spikes.times, recording.task)], minlength=spikes.cell_count)
-    return spikes.select(np.flatnonzero(counts >= np.maximum(LEAST_RATE * spikes.observed_time(recording.task), 3)))
+    return spikes.select(
+        np.flatnonzero(counts >= np.maximum(LEAST_RATE * spikes.observed_time(recording.task), 3))
+    )
 
 
 def physiology(recording: Recording, kind: str = "place") -> Physiology:
@@ -65,7 +67,10 @@ def physiology(recording: Recording, kind: str = "place") -> Physiology:
     firing = cell_firing(spikes, recording.task, burst=SHORT)
     sample = spikes.select(np.random.default_rng(0).permutation(spikes.cell_count)[:MAPPED])
     maps = mapped(recording, motion, sample).maps
-    fields, (gridness, slope, r) = find_fields(maps, recording.analysis.least_peak), np.full((3, len(maps.rates)), np.nan)
+    fields, (gridness, slope, r) = (
+        find_fields(maps, recording.analysis.least_peak),
+        np.full((3, len(maps.rates)), np.nan),
+    )
     if kind == "grid" and min(maps.occupancy.shape) >= LEAST_SIDE:
         gridness = np.array([grid_score(autocorrelogram(rates)).gridness for rates in maps.rates])
     if theta := theta_rhythm(recording, motion.running, recording.analysis.theta):
@@ -73,4 +78,6 @@ def physiology(recording: Recording, kind: str = "place") -> Physiology:
         slope, r = found.slope, found.r
     peaks = np.where(fields.counts > 0, maps.peaks, np.nan)
     frequency = theta.frequency if theta else np.nan
-    return Physiology(firing.rate, firing.cv2, firing.burst_share, peaks, fields.diameters, gridness, slope, r, frequency)
+    return Physiology(
+        firing.rate, firing.cv2, firing.burst_share, peaks, fields.diameters, gridness, slope, r, frequency
+    )

@@ -1,4 +1,5 @@
-"""A stretch of rest as a lab would show it: the LFP, a raster beneath, and the path decoded from each ripple."""
+"""A stretch of rest as a lab would show it: the LFP, a raster beneath, and the path decoded from each
+ripple."""
 
 from pathlib import Path
 
@@ -44,14 +45,18 @@ def ripples(
     """
     run = as_run(run)
     if not drawable(run):
-        raise NeuromodelError(f"{run.path} needs an LFP, a replay and the spikes of grid cells for this plot.")
+        raise NeuromodelError(
+            f"{run.path} needs an LFP, a replay and the spikes of grid cells for this plot."
+        )
     events = _events(run)
     if start is None:
         held = np.searchsorted(events[:, 1], events[:, 0] + 0.92 * seconds) - np.arange(len(events))
         start = max(events[np.minimum(held, MOST_EVENTS).argmax(), 0] - 0.04 * seconds, 0)
     stop = min(start + seconds, run.duration)
     if not (lfp := run.lfp(start - 1, stop + 1)) or not 0 <= start < stop:
-        raise NeuromodelError(f"Nothing lies from {start:g} to {stop:g} s. Choose from 0 to {run.duration:g} s.")
+        raise NeuromodelError(
+            f"Nothing lies from {start:g} to {stop:g} s. Choose from 0 to {run.duration:g} s."
+        )
     shown = events[(events[:, 0] >= start) & (events[:, 1] <= stop)][:MOST_EVENTS]
 
     def cut(slot: SubplotSpec) -> list[SubplotSpec]:
@@ -71,7 +76,9 @@ def ripples(
         axes.tick_params(labelbottom=axes is spikes)
     plans[0].set_visible(bool(len(shown)))
     for number, (event, plan) in enumerate(zip(shown, plans, strict=False), 1):
-        wide.text(event.mean(), 1, str(number), transform=wide.get_xaxis_transform(), ha="center", va="bottom")
+        wide.text(
+            event.mean(), 1, str(number), transform=wide.get_xaxis_transform(), ha="center", va="bottom"
+        )
         _path(plan, run, event, f"{number}: {1000 * np.ptp(event):.0f} ms")
     return drawn(every)
 
@@ -88,8 +95,18 @@ def _raster(axes: Axes, run: Run, start: float, stop: float) -> None:
         if found := [run.spikes(name, start, stop) for name in names]:
             spikes = max(found, key=lambda own: len(own.times))
             spikes = spikes.select(rng.permutation(np.unique(spikes.rows))[:CELLS])
-            ticks(axes, spikes.times, height + rng.permutation(spikes.cell_count)[spikes.rows], 1.5, KINDS[kind])
-            axes.text(1.005, height + CELLS / 2, kind, color=KINDS[kind], transform=axes.get_yaxis_transform(), rotation=-90, va="center")
+            ticks(
+                axes, spikes.times, height + rng.permutation(spikes.cell_count)[spikes.rows], 1.5, KINDS[kind]
+            )
+            axes.text(
+                1.005,
+                height + CELLS / 2,
+                kind,
+                color=KINDS[kind],
+                transform=axes.get_yaxis_transform(),
+                rotation=-90,
+                va="center",
+            )
             height += CELLS
     axes.set(xlabel="time (s)", ylabel="hippocampal cells", ylim=(-1, height + 1))
 
@@ -101,5 +118,5 @@ def _path(axes: Axes, run: Run, event: Floats, title: str) -> None:
     if carried:
         paths = decode_replays(run, event[None], carried[0])
         axes.plot(*paths.vector.T, ".", color=VECTOR, markersize=3)
-    points = paths.grid if carried else grid_position(run, np.arange(*event, WINDOW / 4), WINDOW)
-    axes.scatter(*points.T, c=np.arange(len(points)), cmap="viridis", s=12, zorder=3)
+    points = paths.grid if carried else grid_position(run, np.arange(event[0], event[1], WINDOW / 4), WINDOW)
+    axes.scatter(points[:, 0], points[:, 1], c=np.arange(len(points)), cmap="viridis", s=12, zorder=3)

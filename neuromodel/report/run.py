@@ -34,7 +34,17 @@ LEAST_ACTIVITY = 10
 MAX_PANELS, MAX_FIGURES, MAX_ROWS = 20, 3, 6
 """The most that is drawn: maps in a figure, escapes or moves, and populations with example rate maps."""
 UNMAPPED = {
-    *("anchor", "attractor", "boundary", "choice", "heading", "integrator", "interneuron", "motor", "novelty"),
+    *(
+        "anchor",
+        "attractor",
+        "boundary",
+        "choice",
+        "heading",
+        "integrator",
+        "interneuron",
+        "motor",
+        "novelty",
+    ),
     *("policy", "pyramidal", "recall", "release", "ring", "sensory"),
 }
 """The kinds of cell that only serve the circuit's working. Every other kind gets rate maps."""
@@ -65,7 +75,9 @@ def run_page(run: Run, mapped: Run, gallery: Gallery) -> str:
         objects=_objects(run, starts),
         moves=[_move(move, gallery) for move in islice(moved.moves(every), MAX_FIGURES)],
         room_replay=_room_replay(run, gallery),
-        ripples=gallery.add("ripples", rest.ripples(run, ax=blank(height=7.5))) if rest.drawable(run) else None,
+        ripples=gallery.add("ripples", rest.ripples(run, ax=blank(height=7.5)))
+        if rest.drawable(run)
+        else None,
         replay=_replay(run, every, gallery),
         remapping=_remapping(for_maps, gallery),
         maps=_maps(most_explored(for_maps)[0], gallery),

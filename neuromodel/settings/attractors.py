@@ -1,4 +1,5 @@
-"""Settings of the grid and vector attractors. A weight is a conductance for each Hz of mean presynaptic rate."""
+"""Settings of the grid and vector attractors. A weight is a conductance for each Hz of mean presynaptic
+rate."""
 
 from typing import Annotated, Literal
 
@@ -183,5 +184,5 @@ class Sweepers(Attractor):
     sweep_length: float = Field(0.21, ge=0.01, le=0.25)
     """How far a theta sweep goes, m. Imposed."""
     speed: float = Field(6.0, ge=0.5, le=12)
-    """Speed of the circuit's own replay, m/s (Krause & Drugowitsch 2022), or as near to it as the finest module can
-    go. Imposed."""
+    """Speed of the circuit's own replay, m/s (Krause & Drugowitsch 2022), or as near to it as the finest
+    module can go. Imposed."""

@@ -1,7 +1,7 @@
 """Settings of the spiking circuit, in SI units. Conductances are in units of the leak conductance."""
 
 from collections.abc import Mapping
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field, ValidationError, field_validator
 
@@ -75,6 +75,9 @@ class Motor(Section):
     """Decay of those synapses, s."""
     muscle_time: float = Field(0.060, ge=0.01, le=1)
     """Time over which spikes add up to a heading, s."""
+    avoidance: float = Field(0.002, ge=0, le=0.1)
+    """Inhibition for each Hz of the boundary cells that point the same way, which falls off with their
+    distance."""
     listening_begins: float = Field(0.1, ge=0, lt=1)
     """Share of each theta cycle after which the vector cells steer, or reach the learned policy,"""
     listening_ends: float = Field(0.56, gt=0, le=1)

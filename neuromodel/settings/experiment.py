@@ -140,7 +140,10 @@ class Experiment(Section):
                 " ".join(f"record.{n}" for n in record.split()),
                 "the abstract agent has no spiking populations",
             )
-            yield "backend circuit senses.features controls.sweeps controls.guidance", "the abstract agent has no circuit"
+            yield (
+                "backend circuit senses.features controls.sweeps controls.guidance",
+                "the abstract agent has no circuit",
+            )
         if not self.record.traces:
             yield "record.trace_cells record.trace_steps", "'record.traces' names no cells"
         if Explore not in kinds:
@@ -165,7 +168,9 @@ class Experiment(Section):
     def code(self) -> dict[str, str]:
         """What the settings would import, each with the key that names it."""
         planners = {
-            p.planner: "replay.planner" for p in self.phases if isinstance(p, Replay) and p.planner and ":" in p.planner
+            p.planner: "replay.planner"
+            for p in self.phases
+            if isinstance(p, Replay) and p.planner and ":" in p.planner
         }
         return planners | dict.fromkeys(self.circuit.additions, "circuit.additions")
 

@@ -24,7 +24,9 @@ GridThreshold = Annotated[
 ]
 GridTime = Annotated[float, Field(ge=0.002, le=0.1, description="Time constant of a grid channel, s.")]
 SharpWave = Annotated[float, Field(ge=0, le=1, description="Excitation for each Hz of the CA3 cells' rate.")]
-Inhibition = Annotated[float, Field(ge=0, le=1, description="Inhibition for each Hz of the basket cells' rate.")]
+Inhibition = Annotated[
+    float, Field(ge=0, le=1, description="Inhibition for each Hz of the basket cells' rate.")
+]
 Feedback = Annotated[float, Field(ge=0, le=1, description="Excitation that a spike gives the basket cells.")]
 
 

@@ -119,7 +119,11 @@ def _saved(path: Path) -> dict[str, Any]:
 
 def _kept(name: str, value: Any) -> Any:
     """Of a table of the first circuit's settings, those that mean the same in today's."""
-    return {key: value[key] for key in STILL_MEANT[name].split() if key in value} if name in STILL_MEANT else value
+    return (
+        {key: value[key] for key in STILL_MEANT[name].split() if key in value}
+        if name in STILL_MEANT
+        else value
+    )
 
 
 def explained(error: ValidationError, known: list[str]) -> NeuromodelError:

@@ -1,9 +1,9 @@
-"""Settings of the cells that make ripples and steer replay. Conductances are in units of the leak conductance,
-and a weight is a conductance for each Hz of mean presynaptic rate."""
+"""Settings of the cells that make ripples and steer replay. Conductances are in units of the leak
+conductance, and a weight is a conductance for each Hz of mean presynaptic rate."""
 
 from pydantic import Field
 
-from neuromodel.settings.base import FIXED, Section
+from neuromodel.settings.base import FIXED
 from neuromodel.settings.cells import (
     Adaptation,
     AdaptationTime,

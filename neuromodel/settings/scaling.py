@@ -56,7 +56,9 @@ def _phase(phase: Phase, side: float, agent: str) -> Phase:
     if isinstance(phase, Replay):
         scale = min(side, 2 / 0.3) if side > LARGE else 1
         shortest = phase.shortest or min(round(0.1 * scale, 3), phase.longest or 2)
-        return _filled(phase, planner="coverage", shortest=shortest, longest=max(round(0.3 * scale, 3), shortest))
+        return _filled(
+            phase, planner="coverage", shortest=shortest, longest=max(round(0.3 * scale, 3), shortest)
+        )
     return _filled(phase, time=round(10 * max(side, 1), 3)) if isinstance(phase, Probe) else phase
 
 

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+from neuromodel.circuit.populations.sheets import Sheets
 
 import neuromodel as nm
 from neuromodel._util.progress import silent
 from neuromodel._util.torus import Torus
 from neuromodel.circuit.assembly import Assembly
 from neuromodel.circuit.calibration import PUSHES, VelocityInput
-from neuromodel.circuit.populations.sheets import Sheets
 from neuromodel.engine import Engine
 from neuromodel.measures.co_replay import decode_replays
 from neuromodel.measures.decoding import decode_vector

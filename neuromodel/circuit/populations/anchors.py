@@ -1,8 +1,8 @@
 """Anchor cells: the memory from an object back to the grid code, and the choice of where a replay starts.
 
-An object has one for each room. It fires at a touch, and its synapses learn the grid code and the sensed offset.
-As a ripple begins, the anchor cells compete with each other and with a cell that stands for here. If an anchor
-wins, it draws the sweepers to its object, and the replay carries that object's vector from there.
+An object has one for each room. It fires at a touch, and its synapses learn the grid code and the sensed
+offset. As a ripple begins, the anchor cells compete with each other and with a cell that stands for here. If
+an anchor wins, it draws the sweepers to its object, and the replay carries that object's vector from there.
 """
 
 from collections.abc import Mapping
@@ -56,7 +56,8 @@ TRANSMIT = f"""
 correcting = grid * int(sensed0_post == 0*Hz and encoded_pre > settled)
 size = sqrt({total("w@*w@")} * {total("now@*now@")})
 mismatch = (familiar*size - {total("w@*now@")}) / 3
-rate = storing_pre * int(sensed0_post > 0*Hz or (grid == 1 and correcting == 0)) * (1/(encoded_pre + 1) + slowest)
+sure = int(sensed0_post > 0*Hz or (grid == 1 and correcting == 0))
+rate = storing_pre * sure * (1/(encoded_pre + 1) + slowest)
 {each("w@ += rate * (now@ - w@)", TUNED)}
 surprise_pre += storing_pre * grid * (1 - correcting) * {rectified("mismatch")}
 recalled0_post += correcting * touching_pre
@@ -108,7 +109,9 @@ class Anchors(ObjectPart):
 
         source, target = all_pairs(len(self.cells), len(self.cells))
         rival = source != target
-        self.connect("anchor_rivalry", self.cells, self.cells, source[rival], target[rival], on_pre="rivals_post += 1")
+        self.connect(
+            "anchor_rivalry", self.cells, self.cells, source[rival], target[rival], on_pre="rivals_post += 1"
+        )
         self._onto_sheets()
         # After the synapses above, which take their learning rate from this count.
         code = "from_object_post += starting_pre; encoded_pre += storing_pre"
@@ -161,7 +164,8 @@ class Anchors(ObjectPart):
                 values[:] = own
 
     def _learned(self, index: int) -> list[Any]:
-        """Live views, with a row for each room, of an object's spike counts and of its weights on each mode."""
+        """Live views, with a row for each room, of an object's spike counts and of its weights on each
+        mode."""
         counts, count = array(self.cells, "encoded")[:-1], len(self.circuit.objects)
         weights = (array(self.synapses, name) for name in modes.names("w", TUNED))
         return [values.reshape(count, self.rooms, -1)[index] for values in (counts, *weights)]

@@ -1,11 +1,11 @@
 """Continuous attractors of excitatory cells and interneurons, on a torus of phases.
 
-Each phase has an interneuron, and an excitatory cell for each preferred direction. Excitatory cells excite the
-interneurons near their own phase, which inhibit every other phase, so tonic excitation leaves one bump. A
+Each phase has an interneuron, and an excitatory cell for each preferred direction. Excitatory cells excite
+the interneurons near their own phase, which inhibit every other phase, so tonic excitation leaves one bump. A
 cell's output is shifted along its direction, and so exciting one direction more moves the bump.
 
-With c the sum of three cosines of the difference in phase, from -1.5 to 3, the weights are ``excitation`` times
-(1.5 + c) and ``inhibition`` times (``uniformity`` - c). Neither is ever negative.
+With c the sum of three cosines of the difference in phase, from -1.5 to 3, the weights are ``excitation``
+times (1.5 + c) and ``inhibition`` times (``uniformity`` - c). Neither is ever negative.
 """
 
 from collections.abc import Mapping
@@ -53,7 +53,8 @@ g_inh : siemens (linked)
 
 # The cells of one phase have the same synapses, which are therefore summed once for all of them.
 SITES = f"""
-g_inh = clip(explicit + inhibiting0 - {total("inhibiting@*phase@")}, 0*nS, ceiling) : siemens (constant over dt)
+inhibited = explicit + inhibiting0 - {total("inhibiting@*phase@")} : siemens
+g_inh = clip(inhibited, 0*nS, ceiling) : siemens (constant over dt)
 afferent = afferent0 + {total("afferent@*phase@")} : siemens (constant over dt)
 {each("inhibiting@ : siemens (linked)")}
 {each("afferent@ : siemens (linked)")}
@@ -161,8 +162,9 @@ class Attractors(Part):
         self.size = self.sites * self.DIRECTIONS
         self.names = [self.title(sheet)[0] for sheet in range(len(self.tori))]
         for sheet, torus in enumerate(self.tori):
-            columns = {"spacing": torus.period, "orientation": torus.angle}
+            columns: dict[str, Any] = {"spacing": torus.period, "orientation": torus.angle}
             columns |= {"module": sheet} if sheet < self.modules else {}
+            columns = {column: np.full(self.size, value) for column, value in columns.items()}
             self.population(
                 *self.title(sheet),
                 sheet * self.size + np.arange(self.size),
@@ -170,7 +172,7 @@ class Attractors(Part):
                 rate=2.5,
                 phase=np.tile(self.phases, (self.DIRECTIONS, 1)),
                 direction=np.repeat(self.directions, self.sites, axis=0),
-                **{column: np.full(self.size, value) for column, value in columns.items()},
+                **columns,
             )
             self.population(
                 f"{self.names[sheet]}_interneurons",
@@ -189,7 +191,9 @@ class Attractors(Part):
         stored = self.inputs.equations.parameter_names - self.inputs.equations.subexpr_names
         self.inputs.is_vector = np.arange(count) >= self.modules
         self.drive(self.inputs, "enabled")
-        self._live = {n: array(self.inputs, n) for n in stored if "linked" not in self.inputs.equations[n].flags}
+        self._live = {
+            n: array(self.inputs, n) for n in stored if "linked" not in self.inputs.equations[n].flags
+        }
 
         tuning = self.pool(f"{name}_phases", self.sites, each("phase@ : 1 (constant)", TUNED), single=True)
         modes.assign(tuning, "phase", waves(self.phases))
@@ -209,7 +213,11 @@ class Attractors(Part):
 
         self.cells = self.neurons(name, EXCITATORY, self.own)
         sheet, direction, column = np.indices((count, self.DIRECTIONS, self.sites)).reshape(3, -1)
-        self.cells.sheet, self.cells.direction, self.cells.site = sheet, direction, sheet * self.sites + column
+        self.cells.sheet, self.cells.direction, self.cells.site = (
+            sheet,
+            direction,
+            sheet * self.sites + column,
+        )
         declare_rows(self.cells, self.sites)
         link(self.cells, ways, "direction", "direction_x", "direction_y")
         link(self.cells, sites, "site", "g_inh", "afferent")
@@ -243,8 +251,8 @@ class Attractors(Part):
 
     @property
     def coarseness(self) -> Floats:
-        """Where each sheet lies between the two periods that were tuned: 0 at the finer, and 1 from the coarser
-        on."""
+        """Where each sheet lies between the two periods that were tuned: 0 at the finer, and 1 from the
+        coarser on."""
         periods = np.array([torus.period for torus in self.tori]) / self.haste()
         return np.log(np.minimum(periods, COARSE) / FINE) / np.log(COARSE / FINE)
 
@@ -257,7 +265,9 @@ class Attractors(Part):
 
         self.set("excitation", between(own.excitation, own.coarse_excitation) * self.settings.membrane.leak)
         # Below the finest period that was tuned, only the synapses become faster.
-        times = between(own.excitation_time, own.coarse_excitation_time) * (COARSE / FINE) ** share.clip(max=0)
+        times = between(own.excitation_time, own.coarse_excitation_time) * (COARSE / FINE) ** share.clip(
+            max=0
+        )
         self.set("tau_excitation", np.maximum(times, self.settings.sheets.prompt_time))
         along = np.array([self.directions @ torus.directions.T for torus in self.tori])
         shifts = between(own.shift, own.coarse_shift)
@@ -306,7 +316,9 @@ class Attractors(Part):
             synapses.w = weights.ravel()
 
     def enter(self, state: BrainState) -> None:
-        self.set("enabled", [state.mode is not Mode.LIFTED and n not in state.silenced for n in self.silences])
+        self.set(
+            "enabled", [state.mode is not Mode.LIFTED and n not in state.silenced for n in self.silences]
+        )
 
     def expected(self, senses: Senses, state: BrainState) -> list[str]:
         sheets = [*range(self.modules), *(self.modules + index for index in senses.objects)]

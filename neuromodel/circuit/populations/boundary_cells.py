@@ -1,7 +1,7 @@
 """Boundary-vector cells: each fires when a wall or border lies at one distance in one direction.
 
-While the animal explores they sense it, and each place cell's synapses learn what they sensed in its field. In
-replay the place cells alone fire them.
+While the animal explores they sense it, and each place cell's synapses learn what they sensed in its field.
+In replay the place cells alone fire them.
 """
 
 import brian2 as b2
@@ -43,8 +43,14 @@ class BoundaryCells(Part):
     def declare(self) -> None:
         self.directions = np.repeat(BEARINGS, len(DISTANCES), axis=0)
         self.distances = np.tile(DISTANCES, len(BEARINGS))
-        table = {"direction": self.directions, "distance": self.distances}
-        self.population("boundary", "boundary", len(self.distances), rate=15, **table)
+        self.population(
+            "boundary",
+            "boundary",
+            len(self.distances),
+            rate=15,
+            direction=self.directions,
+            distance=self.distances,
+        )
         self.synapse_count = self.plastic_count = len(self.distances) * len(
             self.circuit.populations["place"].indices
         )

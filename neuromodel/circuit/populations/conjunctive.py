@@ -1,9 +1,9 @@
 """The conjunctive layer: one cell for each pair of a grid channel and a vector channel.
 
 A cell is driven by the product of its two channels. Once it has stored something, its grid channel alone can
-fire it too, which is the cue for recall. Its recurrent synapses lie on a dendrite that makes a plateau only if
-the other modules match what it stored. A module that signals another phase shuts that dendrite; a silent module
-does not, and so its cells can be completed.
+fire it too, which is the cue for recall. Its recurrent synapses lie on a dendrite that makes a plateau only
+if the other modules match what it stored. A module that signals another phase shuts that dendrite; a silent
+module does not, and so its cells can be completed.
 """
 
 import brian2 as b2
@@ -73,7 +73,8 @@ dpooled/dt = -pooled / tau_vector : 1
 dall_pooled/dt = -all_pooled / tau_vector : 1
 vector_input = pooled / (all_pooled + 2) : 1 (constant over dt)
 dlately/dt = (vector_input - lately) / tau_lately : 1
-vector_drive = (drive*theta_on + replay_drive*release*carried) * pooled/(all_pooled + 2) : siemens (constant over dt)
+gain = drive*theta_on + replay_drive*release*carried : siemens
+vector_drive = gain * pooled/(all_pooled + 2) : siemens (constant over dt)
 cue_drive = cue*attending + replay_cue*arousal*carried : siemens (constant over dt)
 
 # It writes a vector that is certain, or that a replay has carried from the object itself.
@@ -112,7 +113,10 @@ class ConjunctiveLayer(ObjectPart):
         circuit, self.rows = self.circuit, conjunctive_rows(self.settings)
         self.vectors = vector_lattice(self.settings.conjunctive.vector_side, circuit.reach)
         objects, count = np.arange(len(circuit.objects)), len(self.vectors)
-        self.column_sheet, self.columns = circuit.sweepers.modules + np.repeat(objects, count), count * len(objects)
+        self.column_sheet, self.columns = (
+            circuit.sweepers.modules + np.repeat(objects, count),
+            count * len(objects),
+        )
         row, channel = np.divmod(np.arange(self.rows.size * count), count)
         table = {
             "module": self.rows.module[row],
@@ -121,7 +125,9 @@ class ConjunctiveLayer(ObjectPart):
         }
         for index, name in enumerate(circuit.objects):
             cells = row * self.columns + index * count + channel
-            self.population(f"{name}_conjunctive", "conjunctive", cells, group="conjunctive", rate=0.5, **table)
+            self.population(
+                f"{name}_conjunctive", "conjunctive", cells, group="conjunctive", rate=0.5, **table
+            )
         self.synapse_count = self.columns * circuit.vector_cells.size // 4  # They take little memory.
 
     def build(self) -> None:

@@ -1,4 +1,5 @@
-"""Which room the circuit takes this to be. The room ring opens one gate, for the cells that keep rooms apart."""
+"""Which room the circuit takes this to be. The room ring opens one gate, for the cells that keep rooms
+apart."""
 
 import brian2 as b2
 

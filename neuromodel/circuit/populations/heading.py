@@ -9,12 +9,13 @@ favour the policy's. With ``controls.scramble``, a second ring that hears none o
 import brian2 as b2
 import numpy as np
 
+from neuromodel._util.arrays import Floats
 from neuromodel._util.torus import ring
 from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each, total
 from neuromodel.circuit.part import Part
 from neuromodel.circuit.states import TICK, BrainState
-from neuromodel.circuit.wiring import all_pairs, link, rectified
+from neuromodel.circuit.wiring import aligned, all_pairs, link, rectified
 from neuromodel.engine import array
 from neuromodel.experiment.agent import MOVING, Action, Mode, Senses
 
@@ -87,11 +88,16 @@ class Heading(Part):
     def declare(self) -> None:
         self.rings, size = 1 + self.circuit.experiment.controls.scramble, self.settings.heading.size
         self.directions = ring(size)
-        self.population("heading", "heading", self.rings * size, rate=20, direction=np.tile(ring(size), (self.rings, 1)))
+        self.population(
+            "heading", "heading", self.rings * size, rate=20, direction=np.tile(ring(size), (self.rings, 1))
+        )
 
     def build(self) -> None:
         circuit, settings, g_leak = self.circuit, self.settings.heading, self.g_leak
-        sweepers, times = circuit.sweepers, {"tau": settings.synapse_time * b2.second, "tau_output": settings.output_time * b2.second}
+        sweepers, times = (
+            circuit.sweepers,
+            {"tau": settings.synapse_time * b2.second, "tau_output": settings.output_time * b2.second},
+        )
         self.inputs = self.pool(
             "headings",
             self.rings,
@@ -109,7 +115,16 @@ class Heading(Part):
         sweepers.inputs.ring = (np.arange(len(sweepers.tori)) >= sweepers.modules) * (self.rings - 1)
         link(sweepers.inputs, self.inputs, "ring", "heading_x", "heading_y")
 
-        self.cells = self.neurons("heading", CELLS, settings, SPIKE, **times, drive=settings.drive * g_leak, turning=settings.turning * g_leak, ceiling=CEILING * g_leak)
+        self.cells = self.neurons(
+            "heading",
+            CELLS,
+            settings,
+            SPIKE,
+            **times,
+            drive=settings.drive * g_leak,
+            turning=settings.turning * g_leak,
+            ceiling=CEILING * g_leak,
+        )
         every = np.arange(len(self.cells))
         self.cells.ring = every // settings.size
         modes.assign(self.cells, "harmonic", np.tile(_harmonics(self.directions), (self.rings, 1)))
@@ -127,11 +142,13 @@ class Heading(Part):
         boundary, motor = circuit.boundary, circuit.motor
         nearness = np.exp(-boundary.distances / settings.blocking_range)
         self._aligned("blocked", boundary.cells, boundary.directions, settings.blocking * nearness)
-        self._aligned("steered", motor.cells, motor.directions, np.full(len(motor.directions), settings.steering))
+        self._aligned("steered", motor.cells, motor.directions, settings.steering)
         self._from_memory()
 
-    def _aligned(self, name: str, source: b2.NeuronGroup, directions: np.ndarray, weights: np.ndarray) -> None:
-        """Synapses from cells that point much the same way. Each has a weight for each Hz of their mean rate."""
+    def _aligned(
+        self, name: str, source: b2.NeuronGroup, directions: Floats, weights: float | Floats
+    ) -> None:
+        """Synapses from cells that point much the same way."""
         settings = self.settings.heading
         synapses = self.connect(
             f"heading_{name}",
@@ -141,8 +158,7 @@ class Heading(Part):
             model="w : 1 (constant)",
             on_pre=f"{name}_post += w",
         )
-        alike = np.maximum(directions @ self.directions.T - 0.7, 0)
-        synapses.w = (weights[:, None] * alike / alike.sum(axis=0)).ravel() / settings.output_time
+        synapses.w = aligned(directions, self.directions, weights) / settings.output_time
 
     def _from_memory(self) -> None:
         circuit, layer = self.circuit, self.circuit.conjunctive
@@ -184,5 +200,5 @@ class Heading(Part):
         return ["heading"] * bool(state.mode in MOVING and np.hypot(*senses.grid_motion) > WALKING * TICK)
 
 
-def _harmonics(directions: np.ndarray) -> np.ndarray:
+def _harmonics(directions: Floats) -> Floats:
     return (directions @ [1, 1j])[:, None] ** np.arange(1, 4)

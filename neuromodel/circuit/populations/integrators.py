@@ -84,7 +84,9 @@ class Integrators(Attractors):
         self.drive(self.inputs, "sensed0", *SENSED, "push_x", "push_y", "seen", "recall_pull")
         self.inputs.lost = 1
         experiment = self.circuit.experiment
-        self._shifts = module_shifts(experiment.world.rooms, self.tori[: self.modules]) * experiment.controls.context
+        self._shifts = (
+            module_shifts(experiment.world.rooms, self.tori[: self.modules]) * experiment.controls.context
+        )
 
     def enter(self, state: BrainState) -> None:
         super().enter(state)

@@ -73,7 +73,8 @@ def grid_channels(part: Part, name: str, rows: Rows, own: Layer, more: str = "",
 def pyramidal_cells(
     part: Part, name: str, channels: b2.NeuronGroup, own: Layer, dendrites: str, reset: str, **constants: Any
 ) -> b2.NeuronGroup:
-    """A layer whose equations give ``g_dendrites``. Sharp waves excite it, and basket cells hold it in check."""
+    """A layer whose equations give ``g_dendrites``. Sharp waves excite it, and basket cells hold it in
+    check."""
     ripples, weight = part.circuit.ripples, part.g_leak * b2.second
     constants |= {"sharp_wave_weight": own.sharp_wave * weight, "basket_weight": own.inhibition * weight}
     cells = part.neurons(name, CELLS + dendrites, own, reset, **constants)

@@ -42,15 +42,23 @@ class Memory(ObjectPart):
         for index, name in enumerate(self.circuit.objects):
             cells = index * len(layer.vectors) + np.arange(len(layer.vectors))
             rate = 160 / len(cells)
-            self.population(f"{name}_recall", "recall", cells, group="recall", rate=rate, channel_vector=layer.vectors)
+            self.population(
+                f"{name}_recall", "recall", cells, group="recall", rate=rate, channel_vector=layer.vectors
+            )
         self._joined = layer.rows.module[:, None] != layer.rows.module
         self.synapse_count = self.plastic_count = layer.columns * int(self._joined.sum())
 
     def build(self) -> None:
-        settings, layer, integrators = self.settings.memory, self.circuit.conjunctive, self.circuit.integrators
+        settings, layer, integrators = (
+            self.settings.memory,
+            self.circuit.conjunctive,
+            self.circuit.integrators,
+        )
         columns, cells = np.arange(layer.columns, dtype=np.int32), np.arange(len(layer.cells), dtype=np.int32)
         # Every column repeats one pattern of rows.
-        targets = [np.flatnonzero(row).astype(np.int32) * layer.columns + columns[:, None] for row in self._joined]
+        targets = [
+            np.flatnonzero(row).astype(np.int32) * layer.columns + columns[:, None] for row in self._joined
+        ]
         self._counts = np.repeat(self._joined.sum(axis=1), layer.columns)
         self.synapses = self.connect(
             "memory",
@@ -130,9 +138,13 @@ class Memory(ObjectPart):
         starts, ranks = np.cumsum(self._counts) - self._counts, np.cumsum(self._joined, axis=1) - 1
         for name, cells in zip(self.circuit.objects, layer.populations, strict=True):
             if f"{name}/inherited_phase" in memories:
-                pre, post, weight, stored = self._storing(*(memories[f"{name}/inherited_{n}"] for n in ("phase", "vector")))
+                pre, post, weight, stored = self._storing(
+                    *(memories[f"{name}/inherited_{n}"] for n in ("phase", "vector"))
+                )
             else:
-                pre, post, weight, stored = (memories[f"{name}/{n}"] for n in ("pre", "post", "weight", "stored"))
+                pre, post, weight, stored = (
+                    memories[f"{name}/{n}"] for n in ("pre", "post", "weight", "stored")
+                )
             rank = ranks[pre // len(layer.vectors), post // len(layer.vectors)]
             array(self.synapses, "w")[starts[cells.indices[pre]] + rank] = weight
             array(layer.cells, "stored")[cells.indices] = stored
@@ -143,9 +155,16 @@ class Memory(ObjectPart):
         channels = INHERITED_INPUT * layer.tuning(vectors)
         weights = np.zeros((len(layer.vectors), *self._joined.shape), np.float32)
         for rows, inputs in zip(layer.rows.inputs(phases, own.grid_threshold), channels, strict=True):
-            written = np.clip(memory.learning_rate * (np.outer(inputs, rows) - memory.least_coincidence), 0, 1)
+            written = np.clip(
+                memory.learning_rate * (np.outer(inputs, rows) - memory.least_coincidence), 0, 1
+            )
             at = written.any(axis=1)
             weights[at] = np.maximum(weights[at], np.minimum(written[at, :, None], written[at, None]))
         channel, pre, post = np.nonzero(weights * self._joined)
         stored = np.diagonal(weights, axis1=1, axis2=2).T.ravel()
-        return pre * len(weights) + channel, post * len(weights) + channel, weights[channel, pre, post], stored
+        return (
+            pre * len(weights) + channel,
+            post * len(weights) + channel,
+            weights[channel, pre, post],
+            stored,
+        )

@@ -1,5 +1,9 @@
 """A ring of motor cells, and the policy for open ground: each is excited by the vector cells that point its
-way."""
+way.
+
+Boundary cells weakly inhibit those that point at a wall nearby, so with no vector the agent makes for open
+ground.
+"""
 
 import brian2 as b2
 import numpy as np
@@ -9,7 +13,7 @@ from neuromodel._util.torus import ring
 from neuromodel.circuit.part import ObjectPart
 from neuromodel.circuit.populations.choice import TARGETS
 from neuromodel.circuit.states import BrainState
-from neuromodel.circuit.wiring import all_pairs
+from neuromodel.circuit.wiring import aligned, all_pairs
 from neuromodel.engine import array
 from neuromodel.experiment.agent import Action, Mode, Senses
 
@@ -42,7 +46,18 @@ class Motor(ObjectPart):
             tau_synapse=settings.synapse_time * b2.second,
             tau_muscle=settings.muscle_time * b2.second,
         )
-        self._muscle = array(self.cells, "muscle")
+        self._muscle, boundary = array(self.cells, "muscle"), self.circuit.boundary
+        nearness = np.exp(-boundary.distances / self.settings.heading.blocking_range)
+        synapses = self.connect(
+            "avoiding",
+            boundary.cells,
+            self.cells,
+            *all_pairs(len(boundary.cells), settings.size),
+            model="w : siemens (constant)",
+            on_pre="g_inh_post += w",
+        )
+        weights = aligned(boundary.directions, self.directions, settings.avoidance * nearness)
+        synapses.w = weights / settings.synapse_time * self.g_leak
 
     def enter(self, state: BrainState) -> None:
         self.wake(state.met_an_object or state.mode is Mode.NAVIGATE)
@@ -75,7 +90,8 @@ class StraightRoute(ObjectPart):
             circuit.motor.cells,
             np.concatenate([circuit.populations[f"{name}_vector"].indices[sources] for name in targets]),
             np.tile(cells, len(targets)),
-            model="w : 1 (constant)\nlistening : 1 (linked)" + "\nchosen : 1 (linked)\noption : integer (constant)" * bool(choice),
+            model="w : 1 (constant)\nlistening : 1 (linked)"
+            + "\nchosen : 1 (linked)\noption : integer (constant)" * bool(choice),
             on_pre=STEER,
             namespace={"weight": settings.weight * self.g_leak} | ({} if choice else {"chosen": 1}),
         )

@@ -23,7 +23,9 @@ class Novelty(ObjectPart):
     def build(self) -> None:
         settings, anchors = self.settings.anchors, self.circuit.anchors
         drive = settings.drive * self.g_leak
-        self.cells = self.neurons("novelty", EQUATIONS, settings.membrane_time, reset="fired = 1", drive=drive)
+        self.cells = self.neurons(
+            "novelty", EQUATIONS, settings.membrane_time, reset="fired = 1", drive=drive
+        )
         self.connect(
             "surprising",
             anchors.cells,

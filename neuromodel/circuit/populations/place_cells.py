@@ -1,8 +1,8 @@
 """Place cells: one for each pair of a grid channel and a sensory cell.
 
-A sensory cell sees one feature of the scenery, and learns the grid code at which it fires. That code then stands
-in for part of what is seen, so a field follows each theta sweep. In replay nothing is seen, and
-the grid code alone brings back the sensory half of the pair.
+A sensory cell sees one feature of the scenery, and learns the grid code at which it fires. That code then
+stands in for part of what is seen, so a field follows each theta sweep. In replay nothing is seen, and the
+grid code alone brings back the sensory half of the pair.
 """
 
 import brian2 as b2

@@ -20,11 +20,13 @@ attending = theta_on * int(phase > window_begins and phase < window_ends) : 1 (c
 listening = 1 - theta_on*int(phase < listening_begins or phase > listening_ends) : 1 (constant over dt)
 
 dreleasing/dt = -releasing / tau_releasing : Hz
-own_replay = quiet * int(releasing > least_releasing) : 1 (constant over dt)
+opened = quiet * int(releasing > least_releasing) : 1
+let_go = opened * int(lasted > lead_in) : 1
 dlasted/dt = own_replay - (1 - own_replay)*lasted/dt : second
-own_release = quiet * int(releasing > least_releasing and lasted > lead_in) : 1 (constant over dt)
-arousal = led_arousal + quiet*int(releasing > least_releasing) : 1 (constant over dt)
-release = led_release + quiet*int(releasing > least_releasing and lasted > lead_in) : 1 (constant over dt)
+own_replay = opened : 1 (constant over dt)
+own_release = let_go : 1 (constant over dt)
+arousal = led_arousal + opened : 1 (constant over dt)
+release = led_release + let_go : 1 (constant over dt)
 
 dfrom_object/dt = -from_object / tau_start : 1
 remote = clip(3*from_object - 1, 0, 1) : 1 (constant over dt)
@@ -38,7 +40,7 @@ led_release : 1
 
 class Rhythms(Part):
     def build(self) -> None:
-        settings, sweepers, ripples = self.settings, self.settings.sweepers, self.settings.release
+        settings, sweepers, release = self.settings, self.settings.sweepers, self.settings.release
         self.signals = self.pool(
             "rhythms",
             1,
@@ -52,9 +54,9 @@ class Rhythms(Part):
             window_ends=settings.memory.window_ends,
             listening_begins=settings.motor.listening_begins,
             listening_ends=settings.motor.listening_ends,
-            tau_releasing=ripples.synapse_time * b2.second,
-            least_releasing=ripples.least_rate * b2.Hz,
-            lead_in=ripples.lead_in * b2.second,
+            tau_releasing=release.synapse_time * b2.second,
+            least_releasing=release.least_rate * b2.Hz,
+            lead_in=release.lead_in * b2.second,
             tau_start=settings.anchors.synapse_time * b2.second,
         )
         self._live = self.drive(self.signals, "cycles", "theta_on", "quiet", "led_arousal", "led_release")

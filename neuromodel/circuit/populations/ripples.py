@@ -1,9 +1,12 @@
 """Sharp-wave ripples, and the LFP.
 
 In a still animal, CA3 pyramidal cells excite each other into a burst, which depression and adaptation end.
-That is the sharp wave. It drives the basket cells, whose inhibition of each other oscillates: the ripple. It also
-fires the release cells, and a replay lasts for as long as they fire. Each projection is all to all and uniform.
+That is the sharp wave. It drives the basket cells, whose inhibition of each other oscillates: the ripple. It
+also fires the release cells, and a replay lasts for as long as they fire. Each projection is all to all and
+uniform.
 """
+
+from typing import Any
 
 import brian2 as b2
 
@@ -21,11 +24,13 @@ dwhim/dt = -whim/tau_whim + sqrt(2/tau_whim)*xi : 1
 
 ca3_exc = clip(bias*level + slow_noise*whim, 0*nS, inf*nS) + excitation*recurrent : siemens (constant over dt)
 ca3_inh = inhibition * basket_rate : siemens (constant over dt)
-basket_exc = tonic + septum*(theta_on - theta_wave) + prompt*prompted + g_leak*fed_back : siemens (constant over dt)
+paced = septum * (theta_on - theta_wave) : siemens
+basket_exc = tonic + paced + prompt*prompted + g_leak*fed_back : siemens (constant over dt)
 basket_inh = clip(mutual*mutually, 0*nS, ceiling) : siemens (constant over dt)
 
 # The synaptic current into a pyramidal cell at its usual potential, as an electrode outside would see it.
-lfp = -electrode * (excitation*recurrent*exc_force + inhibition*basket_rate*inh_force) : volt (constant over dt)
+current = excitation*recurrent*exc_force + inhibition*basket_rate*inh_force : amp
+lfp = -electrode * current : volt (constant over dt)
 
 theta_on : 1 (linked)
 theta_wave : 1 (linked)
@@ -79,7 +84,7 @@ class Ripples(Part):
         self.population("basket", "interneuron", self.settings.basket.size, rate=25)
         self.population("release", "release", RELEASE_CELLS, rate=15)
 
-    def constants(self) -> dict[str, b2.Quantity | float]:
+    def constants(self) -> dict[str, Any]:
         ca3, basket, membrane = self.settings.ca3, self.settings.basket, self.settings.membrane
         g_leak, weight = self.g_leak, self.g_leak * b2.second
         return {

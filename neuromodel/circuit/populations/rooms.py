@@ -118,7 +118,12 @@ class Rooms(Part):
         )
         nearest = np.round(self.preferred).astype(int) % self.count
         self.connect(
-            "room_gating", self.cells, self.circuit.context.gates, every[:size], nearest, on_pre="heard_post += 1"
+            "room_gating",
+            self.cells,
+            self.circuit.context.gates,
+            every[:size],
+            nearest,
+            on_pre="heard_post += 1",
         )
         self.plastic = {f"room_vector/{name}": (self.memory, name) for name in ("w_x", "w_y")}
         self._live = self.drive(self.rings, "cue_x", "cue_y", "skew", "enabled", "learning", "recalling")

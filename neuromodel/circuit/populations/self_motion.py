@@ -34,8 +34,9 @@ class SelfMotion(Part):
     def check(self, phase: Phase) -> None:
         if isinstance(phase, Replay) and not phase.by_circuit("spiking") and MARGIN * phase.speed > self._top:
             raise NeuromodelError(
-                f"'replay.speed' is {phase.speed} m/s, but the finest grid module follows at most {self._top:.1f} "
-                "m/s, and the memory would store the wrong places. Lower it, or raise 'circuit.grid.spacing'."
+                f"'replay.speed' is {phase.speed} m/s, but the finest grid module follows at most "
+                f"{self._top:.1f} m/s, and the memory would store the wrong places. Lower it, or raise "
+                "'circuit.grid.spacing'."
             )
 
     @property
@@ -45,10 +46,14 @@ class SelfMotion(Part):
 
     def enter(self, state: BrainState) -> None:
         own, sweepers = self.settings.sweepers, self.circuit.sweepers
-        full, half = np.transpose([[r.replaying.push_for(self.replay_speed / n) for n in (1, 2)] for r in self._responses])
+        full, half = np.transpose(
+            [[r.replaying.push_for(self.replay_speed / n) for n in (1, 2)] for r in self._responses]
+        )
         sweepers.set("replay_push", self._signs * full)
         sweepers.set("curvature", full / half - 2)
-        sweepers.set("sweep_push", self._signs * [r.sweeping.push_for(own.sweep_length) for r in self._responses])
+        sweepers.set(
+            "sweep_push", self._signs * [r.sweeping.push_for(own.sweep_length) for r in self._responses]
+        )
         sweepers.lead(0 * self.walking.owed)
         self.circuit.integrators.push(0 * self.walking.owed)
         if state.mode is not Mode.REPLAY:

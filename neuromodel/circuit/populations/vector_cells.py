@@ -1,5 +1,5 @@
-"""Object-vector cells: each reads the broad bump of an object's sweeper, less feedforward inhibition that leaves
-it one narrow field."""
+"""Object-vector cells: each reads the broad bump of an object's sweeper, less feedforward inhibition that
+leaves it one narrow field."""
 
 import numpy as np
 from scipy.special import j0

@@ -26,9 +26,7 @@ def _moving(run: Run) -> Floats:
     return union(np.vstack([run.epochs("explore"), run.epochs("probe")]))
 
 
-def from_run(
-    run: Run, analysis: Analysis | None = None, sampled: Mapping[str, int] = SAMPLED
-) -> Recording:
+def from_run(run: Run, analysis: Analysis | None = None, sampled: Mapping[str, int] = SAMPLED) -> Recording:
     """Place and conjunctive cells are pooled. The run's own record of its replays is not used."""
     analysis = analysis or Analysis()
     present = _in_room(run, analysis.room)

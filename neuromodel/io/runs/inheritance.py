@@ -42,11 +42,17 @@ def memories_of(run: Run, group: str, context: bool) -> dict[str, Any]:
     new = {name: values for name, values in old.items() if name.startswith("room_vector/")}
     for name in run.world.objects:
         shelves = [_shelf(old, room_prefix(run.world, room) + name) for room in rooms]
-        phases, vectors = zip(*(_pairs(run, tori, own, room) for room, own in enumerate(shelves)), strict=True)
-        new[f"{name}/inherited_phase"] = np.vstack([own + turn for own, turn in zip(phases, turns, strict=True)])
+        phases, vectors = zip(
+            *(_pairs(run, tori, own, room) for room, own in enumerate(shelves)), strict=True
+        )
+        new[f"{name}/inherited_phase"] = np.vstack(
+            [own + turn for own, turn in zip(phases, turns, strict=True)]
+        )
         new[f"{name}/inherited_vector"] = np.vstack(vectors)
         place = run.layout().positions[0, run.world.object_names.index(name)]
-        new[f"{name}/anchor"] = np.array([_anchor(tori, *each, place) for each in zip(shelves, turns, strict=True)])
+        new[f"{name}/anchor"] = np.array(
+            [_anchor(tori, *each, place) for each in zip(shelves, turns, strict=True)]
+        )
     shelves = [_shelf(old, room_prefix(run.world, room) + "sensory") for room in rooms]
     return new | (_sensory(run, shelves, turns) if all(shelves) else {})
 
@@ -64,7 +70,9 @@ def _pairs(run: Run, tori: list[Torus], shelf: dict[str, Any], room: int) -> tup
     """The grid phases of each place that recalls, of shape (places, modules, 2), and its vector."""
     settings, arena = run.settings["circuit"]["conjunctive"], run.arena
     reach = vector_reach(*arena.size.tolist())
-    channels = square_lattice(np.linspace(-1, 1, settings["vector_side"])) * (reach if run.has("known") else arena.size)
+    channels = square_lattice(np.linspace(-1, 1, settings["vector_side"])) * (
+        reach if run.has("known") else arena.size
+    )
     places = arena.lattice(tori[0].period / PLACES)
     phases = np.stack([torus.phases(places + grid_shift(room, arena)) for torus in tori], axis=1)
     cue = np.maximum((waves(phases) @ _row_waves(run).conj().T).real / 3 - 0.5, 0)
@@ -79,7 +87,9 @@ def _pairs(run: Run, tori: list[Torus], shelf: dict[str, Any], room: int) -> tup
     if not (kept := best > LEAST_MATCH * np.quantile(best, 0.995)).any():
         return phases[:0], places[:0]
     # Its neighbours place a vector between the channels.
-    near = np.linalg.norm(channels - channels[match.argmax(axis=1), None], axis=2) < 3 * reach / (settings["vector_side"] - 1)
+    near = np.linalg.norm(channels - channels[match.argmax(axis=1), None], axis=2) < 3 * reach / (
+        settings["vector_side"] - 1
+    )
     shares = (match * near)[kept] ** 2
     vectors = shares @ channels / shares.sum(axis=1, keepdims=True)
     objects = places[kept] + vectors

@@ -81,7 +81,11 @@ def gather(experiment: Experiment) -> Inputs:
     if source:
         _check_fits(source, protocol)
     if past and protocol.scenery.centres is not past.scenery:  # What the sensory cells learned is of no use.
-        memories = {name: values for name, values in memories.items() if not name.startswith(("sensory/", "boundary/"))}
+        memories = {
+            name: values
+            for name, values in memories.items()
+            if not name.startswith(("sensory/", "boundary/"))
+        }
     return Inputs(protocol, memories, fingerprint(experiment), files)
 
 

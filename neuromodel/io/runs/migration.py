@@ -42,5 +42,3 @@ def known_from_behaviour(run: Run) -> dict[str, Any]:
                     (int(run.room(start)), index, run.imagined.between(start, stop).positions)
                 )
     return known.arrays() | {"touched": stored & np.isfinite(known.seen[..., 0])}
-
-

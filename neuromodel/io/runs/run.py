@@ -197,7 +197,9 @@ class Run:
             if (signal := root.get("lfp/hippocampus")) is None:
                 return None
             rate, begins = float(signal.attrs["rate"]), float(signal.attrs["start"])
-            first, last = np.ceil((np.array([start, stop]) - begins) * rate - 1e-6).clip(0, len(signal)).astype(int)
+            first, last = (
+                np.ceil((np.array([start, stop]) - begins) * rate - 1e-6).clip(0, len(signal)).astype(int)
+            )
             samples = signal.astype(np.float32)[first:last]
             return Lfp(samples[:, None] if samples.ndim == 1 else samples, rate, begins + first / rate)
 

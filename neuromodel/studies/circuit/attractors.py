@@ -68,7 +68,10 @@ def speeds(trials: Trials) -> Iterator[Row]:
     path = trials.folder / "inputs" / f"speeds-{trials.seed}.npz"
     with writing(path, overwrite=True) as draft, draft.open("wb") as file:
         np.savez(file, t=np.cumsum([0, *legs]), pos=ends[np.arange(len(legs) + 1) % 2])
-    replays = [{"kind": "replay", "planner": "coverage", "speed": v, "count": REPLAYS_PER_SPEED, **BLIND} for v in REPLAY_SPEEDS]
+    replays = [
+        {"kind": "replay", "planner": "coverage", "speed": v, "count": REPLAYS_PER_SPEED, **BLIND}
+        for v in REPLAY_SPEEDS
+    ]
     phases = [WALK, {"kind": "rest", **BLIND}, *replays]
     run = _from_goal(trials, phases, {"world.path": str(path), "controls.plasticity": False})
     sheets, events, stops = _sheets(run), run.epochs("replay"), run.epochs("explore")[0, 0] + legs.cumsum()
@@ -132,7 +135,9 @@ def _sheets(run: Run) -> list[tuple[Spikes, int]]:
 
 def _cycles(run: Run) -> tuple[Floats, Floats]:
     """One time in each theta cycle of the walk, and where the agent is then."""
-    times = np.concatenate([np.arange(start, stop - THETA_CYCLE, THETA_CYCLE) for start, stop in run.epochs("explore")])
+    times = np.concatenate(
+        [np.arange(start, stop - THETA_CYCLE, THETA_CYCLE) for start, stop in run.epochs("explore")]
+    )
     return times, run.behaviour.at(times)
 
 
@@ -156,7 +161,9 @@ def _errors(run: Run) -> tuple[Floats, ...]:
 
 def _at_rest(trials: Trials, time: float, settings: Mapping[str, Any]) -> tuple[list[float], list[float]]:
     """At the end of a rest with no cue, each bump's coherence, and how many centimetres it has drifted."""
-    run = _from_goal(trials, [{"kind": "rest", "time": time, **BLIND}], {"controls.replay": False, **settings})
+    run = _from_goal(
+        trials, [{"kind": "rest", "time": time, **BLIND}], {"controls.replay": False, **settings}
+    )
     times, sheets = np.arange(1.1, run.duration - 0.1, 0.2), _sheets(run)
     return (
         [coherence(spikes, times, 0.2)[-1] for spikes, _ in sheets],

@@ -41,9 +41,14 @@ def firing(trials: Trials) -> Iterator[Row]:
     yield Row("– their CV2", np.nanmedian(place.cv2), target="≥ 1", digits=2)
     yield Row("– intervals under 10 ms (%)", 100 * np.nanmedian(place.short_share), target="5 to 25")
     yield Row("– field diameter (cm)", 100 * np.nanmedian(place.field_diameter), target="23 to 40")
-    for label, names in (("Basket cells", ["basket"]), ("Interneurons of the grid modules", _grid_interneurons(run))):
+    for label, names in (
+        ("Basket cells", ["basket"]),
+        ("Interneurons of the grid modules", _grid_interneurons(run)),
+    ):
         rates = [within((s := run.spikes(name)).times, recording.task).sum() / s.cell_count for name in names]
-        yield Row(f"{label}: mean rate (Hz)", np.mean(rates) / np.diff(recording.task).sum(), target="10 to 40")
+        yield Row(
+            f"{label}: mean rate (Hz)", np.mean(rates) / np.diff(recording.task).sum(), target="10 to 40"
+        )
     yield Row("Theta peak of the LFP while running (Hz)", place.theta, target="7 to 9", digits=2)
     resting = theta_rhythm(recording, np.array([[recording.task.max() + 2, run.duration]]))
     yield Row("Runs with a theta peak at rest (%)", [resting is not None, 1], "proportion", "≤ 0")
@@ -58,11 +63,18 @@ def sweeps(trials: Trials) -> Iterator[Row]:
         fall = -np.degrees(np.nanmedian(found.precession))
         yield Row(f"Precession across a field, {kind} cells (°)", fall, target="≥ 90", digits=0)
         yield Row(f"– r, {kind} cells", np.nanmedian(found.precession_r), target="≤ -0.2", digits=2)
-        yield Row(f"– r with no sweeps, {kind} cells", np.nanmedian(control.precession_r), target="> -0.1", digits=2)
+        yield Row(
+            f"– r with no sweeps, {kind} cells", np.nanmedian(control.precession_r), target="> -0.1", digits=2
+        )
     grid, vector = _ahead(run, recording)
     yield Row("Length of a sweep in the grid cells (cm)", 100 * np.ptp(grid))
     yield Row("– in the object-vector cells (cm)", 100 * np.ptp(vector))
-    yield Row("– r between the two, over the phases of theta", np.corrcoef(grid, vector)[0, 1], target="> 0.5", digits=2)
+    yield Row(
+        "– r between the two, over the phases of theta",
+        np.corrcoef(grid, vector)[0, 1],
+        target="> 0.5",
+        digits=2,
+    )
 
 
 def _grid_interneurons(run: Run) -> list[str]:
@@ -85,13 +97,21 @@ def _ahead(run: Run, recording: Recording) -> tuple[Floats, Floats]:
     times = np.concatenate([np.arange(start + 0.1, stop - 0.1, 0.007) for start, stop in running])
     moves = run.behaviour.at(times + 0.1) - run.behaviour.at(times - 0.1)
     headings = moves / np.linalg.norm(moves, axis=1, keepdims=True).clip(1e-9)
-    grids, vector, cycle = [run.spikes(name) for name in run.names("grid")], run.spikes("goal_vector"), 1 / theta.frequency
+    grids, vector, cycle = (
+        [run.spikes(name) for name in run.names("grid")],
+        run.spikes("goal_vector"),
+        1 / theta.frequency,
+    )
     bins = (theta.spike_phases(replace(vector, times=times, cells=0 * times)) / (2 * np.pi) % 1 * PHASES) // 1
-    turns = (np.angle(bump_waves(grid, times, BRIEF) * bump_waves(grid, times, cycle).conj()) for grid in grids)
+    turns = (
+        np.angle(bump_waves(grid, times, BRIEF) * bump_waves(grid, times, cycle).conj()) for grid in grids
+    )
     offsets = (
         np.mean([torus_of(grid).displacement(turn) for grid, turn in zip(grids, turns, strict=True)], axis=0),
         decode_vector(vector, times, cycle) - decode_vector(vector, times, BRIEF),
     )
     along = [(offset * headings).sum(axis=1) for offset in offsets]
-    grid, vector_cells = (np.array([np.nanmean(own[bins == phase]) for phase in range(PHASES)]) for own in along)
+    grid, vector_cells = (
+        np.array([np.nanmean(own[bins == phase]) for phase in range(PHASES)]) for own in along
+    )
     return grid, vector_cells

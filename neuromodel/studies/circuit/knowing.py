@@ -42,10 +42,14 @@ def unknown(trials: Trials) -> Iterator[Row]:
         strangers += np.isfinite(errors[distances > FAR]).tolist()
         wrong += (np.isfinite(errors) & (errors > RIGHT)).mean(axis=1).tolist()
         near = errors[distances <= NEAR]
-        yield Row(f"Places within 5 cm of replay that recall, {planner} (%)", np.isfinite(near), "percent", "≥ 90")
+        yield Row(
+            f"Places within 5 cm of replay that recall, {planner} (%)", np.isfinite(near), "percent", "≥ 90"
+        )
         yield Row(f"– their median error, {planner} (cm)", np.median(near[np.isfinite(near)]), target="≤ 7")
     yield Row("Places over 25 cm from replay that recall anything (%)", strangers, "percent", "≤ 5")
-    yield Row("Recalls over 15 cm wrong, worst planner and count (%)", 100 * np.array(wrong), target="≤ 3", ideal=0)
+    yield Row(
+        "Recalls over 15 cm wrong, worst planner and count (%)", 100 * np.array(wrong), target="≤ 3", ideal=0
+    )
 
 
 def trips(trials: Trials) -> Iterator[Row]:
@@ -54,7 +58,9 @@ def trips(trials: Trials) -> Iterator[Row]:
     for side in SIDES:
         goal, phases = side * rng.uniform(0.35, 0.65, 2), list[Any]([TO_GOAL])
         for speed in np.repeat(SPEEDS, TRIPS).tolist():
-            away = goal + rng.uniform(0.3, 0.35 * side + 0.1) * np.real(np.exp(1j * rng.uniform(0, 7)) * [1, -1j])
+            away = goal + rng.uniform(0.3, 0.35 * side + 0.1) * np.real(
+                np.exp(1j * rng.uniform(0, 7)) * [1, -1j]
+            )
             phases += [{"kind": "follow", "through": [away.clip(0, side).tolist()], "speed": speed}]
             phases += [{"kind": "probe", "count": 1, "escape": True, "speed": speed}]
         world = {"world.size": [side] * 2, "world.goal": goal.tolist(), "world.start": goal.tolist()}
@@ -83,9 +89,16 @@ def basins(trials: Trials) -> Iterator[Row]:
     grids = [f"grid_{module}" for module in stream(trials.seed, "modules").permutation(4)]
     partial = [look | {"silence": grids[:count]} for count in range(4)]
     partial += [look | {"silence": ["grid"], "silence_share": share} for share in (0.5, 0.8)]
-    labels = [*(f"{count} of 4 modules silent" for count in range(4)), "50% of grid cells silent", "80% of grid cells silent"]
+    labels = [
+        *(f"{count} of 4 modules silent" for count in range(4)),
+        "50% of grid cells silent",
+        "80% of grid cells silent",
+    ]
     held = look | {"time": 0.25 + HELD, "circuit": {"memory.window_begins": 0, "memory.window_ends": 1}}
-    phases, cut = [TO_GOAL, SCRIPTED, held], {"cells": ["grid"], "state": "survey", "phases": [2], "delay": 0.25}
+    phases, cut = (
+        [TO_GOAL, SCRIPTED, held],
+        {"cells": ["grid"], "state": "survey", "phases": [2], "delay": 0.25},
+    )
     settings |= {"interventions": [cut | {"duration": HELD}]}
     run = trials.run([*phases, *partial], settings, ["goal_vector", "goal_recall"])
     errors = recall_errors(run, "survey").reshape(len(partial) + 1, -1)
@@ -93,7 +106,12 @@ def basins(trials: Trials) -> Iterator[Row]:
         yield Row(f"Places recalled within 15 cm, {label} (%)", own <= RIGHT, "percent", label=label)
     control = trials.run(phases, settings | {"controls.recurrence": False}, ["goal_recall"])
     stored = errors[0] <= RIGHT
-    yield Row("Stored places whose pattern outlasts its cue by 500 ms (%)", _lasting(run, len(stored))[stored], "percent", "≥ 80")
+    yield Row(
+        "Stored places whose pattern outlasts its cue by 500 ms (%)",
+        _lasting(run, len(stored))[stored],
+        "percent",
+        "≥ 80",
+    )
     yield Row("– with recurrence off (%)", _lasting(control, len(stored))[stored], "percent", "≤ 5")
 
 
@@ -104,14 +122,22 @@ def forgetting(trials: Trials) -> Iterator[Row]:
     phases += [{"kind": "probe", "count": 8, "time": 7}]
     for name, forgets, target in (("", True, "≥ 85"), ("– without the rule that forgets (%)", False, "≤ 25")):
         run = trials.run(phases, {"world.goal": goal.tolist(), "controls.forgetting": forgets}, ())
-        yield Row(name or "Probes that go to a goal moved by 30 cm (%)", score_probes(run).success, "percent", target)
+        yield Row(
+            name or "Probes that go to a goal moved by 30 cm (%)",
+            score_probes(run).success,
+            "percent",
+            target,
+        )
 
 
 def capacity(trials: Trials) -> Iterator[Row]:
-    """Each room's forward door is stored in the same cells. Recall is tried in a room before it has a map, and
-    in every room once all do."""
+    """Each room's forward door is stored in the same cells. Recall is tried in a room before it has a map,
+    and in every room once all do."""
     look, settings = survey(0.33)
-    store = [{"kind": "follow", "through": ["forward_door"]}, SCRIPTED | {"objects": ["forward_door"], "count": 30}]
+    store = [
+        {"kind": "follow", "through": ["forward_door"]},
+        SCRIPTED | {"objects": ["forward_door"], "count": 30},
+    ]
     cross = {"kind": "cross", "learn": False, "speed": 0.5}
     for rooms in MAPS:
         phases = [*[*store, cross] * (rooms - 1), look, *store, *[cross, look] * rooms]
@@ -128,7 +154,11 @@ def _goal(trials: Trials) -> Floats:
 
 
 def _from_replay(run: Run, epochs: Floats) -> Floats:
-    ground = run.imagined.at(np.concatenate([np.arange(*e, 0.002) for e in run.epochs("replay") if e[0] < epochs.min()]))
+    ground = run.imagined.at(
+        np.concatenate(
+            [np.arange(start, stop, 0.002) for start, stop in run.epochs("replay") if start < epochs.min()]
+        )
+    )
     return np.asarray(KDTree(ground).query(run.behaviour.at(epochs.mean(axis=1)))[0])
 
 

@@ -20,7 +20,16 @@ from neuromodel.measures.replay.detection import find_replay
 from neuromodel.measures.replay.motion import Motion
 from neuromodel.measures.replay.output import summary
 from neuromodel.settings.analysis import Analysis
-from neuromodel.studies.protocols import BLIND, FIND_GOAL, REPLAY, RIGHT, TO_GOAL, forage, recall_errors, survey
+from neuromodel.studies.protocols import (
+    BLIND,
+    FIND_GOAL,
+    REPLAY,
+    RIGHT,
+    TO_GOAL,
+    forage,
+    recall_errors,
+    survey,
+)
 from neuromodel.studies.rows import Row
 from neuromodel.studies.study import Trials
 from neuromodel.world.obstacles import THIN, Obstacles
@@ -42,20 +51,37 @@ def ripples(trials: Trials) -> Iterator[Row]:
         yield Row(f"– CV of their intervals, {state}", gaps.std() / gaps.mean(), target="> 0.7", digits=2)
         yield Row(f"– frequency, {state} (Hz)", np.median(found.frequency), target="140 to 200", digits=0)
         yield Row(f"– median duration, {state} (ms)", 1000 * median, target="80 to 170", digits=0)
-        yield Row(f"– 95th percentile over that, {state}", np.percentile(found.duration, 95) / median, target="≥ 2", digits=2)
+        yield Row(
+            f"– 95th percentile over that, {state}",
+            np.percentile(found.duration, 95) / median,
+            target="≥ 2",
+            digits=2,
+        )
     running = Motion.of(recording).running
     moving = overlapping(run.epochs("replay"), running).sum() / total(running)
     yield Row("Replays while running (Hz)", moving, target="< 0.01", digits=3)
     unconnected = trials.run([{"kind": "rest", "time": 30}], {"circuit.basket.mutual": 0}, ["ca3"])
-    yield Row("Ripples with no inhibition among basket cells (Hz)", len(_found(unconnected, np.array([[1, 30]]))) / 29, target="< 0.05", digits=2)
+    yield Row(
+        "Ripples with no inhibition among basket cells (Hz)",
+        len(_found(unconnected, np.array([[1, 30]]))) / 29,
+        target="< 0.05",
+        digits=2,
+    )
 
     taking_part = participation(active_cells(recording, "place"), awake.spans, rest)
-    yield Row("Hippocampal cells that take part in a ripple (%)", 100 * taking_part.share.mean(), target="5 to 20")
+    yield Row(
+        "Hippocampal cells that take part in a ripple (%)", 100 * taking_part.share.mean(), target="5 to 20"
+    )
     yield Row("– their rate in it, over that outside", np.nanmedian(taking_part.gain), target="3 to 8")
-    found, events = find_replay(recording), run.epochs("replay")
+    replayed, events = find_replay(recording), run.epochs("replay")
     far = events[[np.hypot(*np.diff(run.imagined.at(event), axis=0)[0]) >= TRAVEL for event in events]]
-    yield Row("Events of 40 cm found as replay, in 200 cells (%)", overlapping(far, found.spans[found.is_replay]), "percent", "≥ 60")
-    yield Row("– false positives (%)", 100 * summary(found)["false_positive_rate"], target="≤ 7")
+    yield Row(
+        "Events of 40 cm found as replay, in 200 cells (%)",
+        overlapping(far, replayed.spans[replayed.is_replay]),
+        "percent",
+        "≥ 60",
+    )
+    yield Row("– false positives (%)", 100 * summary(replayed)["false_positive_rate"], target="≤ 7")
 
 
 def silencing(trials: Trials) -> Iterator[Row]:
@@ -67,7 +93,8 @@ def silencing(trials: Trials) -> Iterator[Row]:
 
 
 def walls(trials: Trials) -> Iterator[Row]:
-    """The agent walks the arena, finds the goal, and replays there. Only the goal is ever sensed as an object."""
+    """The agent walks the arena, finds the goal, and replays there. Only the goal is ever sensed as an
+    object."""
     walk = {"kind": "explore", "time": 90, **BLIND}
     lesions: list[list[str]] = [[], ["boundary"], ["place"]]
     phases = [walk, TO_GOAL, *({"kind": "replay", "count": 20, "silence": cells} for cells in lesions)]
@@ -84,7 +111,9 @@ def guidance(trials: Trials) -> Iterator[Row]:
     covered = []
     for guided in (True, False):
         run = trials.run([TO_GOAL, REPLAY | {"count": 20}], {"controls.guidance": guided}, ())
-        covered.append(100 * np.mean(KDTree(run.imagined.positions).query(run.arena.lattice(0.02))[0] < COVERED))
+        covered.append(
+            100 * np.mean(KDTree(run.imagined.positions).query(run.arena.lattice(0.02))[0] < COVERED)
+        )
     yield Row("Ground covered by 20 replays at a new goal (%)", covered[0])
     yield Row("– with the memory's influence cut (%)", covered[1])
     yield Row("– the difference (points)", covered[0] - covered[1], target="> 0")
@@ -98,7 +127,9 @@ def sleep(trials: Trials) -> Iterator[Row]:
     yield Row("– after sleep with no ripples (%)", control <= RIGHT, "percent")
     yield Row("– points gained", np.mean(slept <= RIGHT) - np.mean(control <= RIGHT), "points", "> 0")
     both = np.maximum(slept, control) < 100
-    yield Row("Fall in error, where both recall something (cm)", np.mean((control - slept)[both]), target="> 0")
+    yield Row(
+        "Fall in error, where both recall something (cm)", np.mean((control - slept)[both]), target="> 0"
+    )
 
 
 def _sleeping(trials: Trials, circuit: dict[str, Any]) -> Run:

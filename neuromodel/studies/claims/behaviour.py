@@ -115,7 +115,12 @@ def path_lengths(trials: Trials, planner: str) -> Floats:
     """A wall appears once the goal is known. The probes' mean length over the shortest, at each count."""
     to_wall = {"kind": "follow", "through": ["wall1"]}
     probe: dict[str, Any] = {"kind": "probe", "count": 5, "time": 10}
-    phases: list[Any] = [TO_GOAL, REPLAY | {"planner": "coverage"}, {"kind": "change", "object": "wall1"}, to_wall]
+    phases: list[Any] = [
+        TO_GOAL,
+        REPLAY | {"planner": "coverage"},
+        {"kind": "change", "object": "wall1"},
+        to_wall,
+    ]
     world: dict[str, Any] = {"world.walls": [0.6], "world.absent": ["wall1"]}
     behind = probe | {"blocked": True, "from_goal": 0.2, "from_path": 0.05}
     drawn = lay_out(trials.experiment([*phases, behind], world))

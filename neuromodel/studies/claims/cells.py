@@ -13,7 +13,15 @@ from neuromodel.measures.fields import mean_by_cell
 from neuromodel.measures.moved_fields import moved_fields
 from neuromodel.measures.remapping import remapping
 from neuromodel.studies.paper.remapping import conjunctive_remapping
-from neuromodel.studies.protocols import BLIND, CLEARED, MEMORY, SCRIPTED, TO_GOAL, disagreement, recall_errors
+from neuromodel.studies.protocols import (
+    BLIND,
+    CLEARED,
+    MEMORY,
+    SCRIPTED,
+    TO_GOAL,
+    disagreement,
+    recall_errors,
+)
 from neuromodel.studies.rows import Row
 from neuromodel.studies.study import Trials
 
