@@ -20,7 +20,7 @@ BRIEF = {
     "world.goal": [0.8, 0.23],
     "phases": [
         {"kind": "explore", "time": 1},
-        {"kind": "replay", "count": 2},
+        {"kind": "replay", "count": 2, "planner": "coverage"},
         {"kind": "probe", "count": 1, "time": 0.5},
     ],
 }
@@ -49,7 +49,7 @@ def test_python_3_11_is_kept_from_the_numpy_that_brian2_cannot_import():
 def test_a_seed_repeats_in_one_process_and_another_differs(simulate):
     first, other, again = (spikes_of(simulate("forage", BRIEF, seed)) for seed in (1, 2, 1))
     assert first == again
-    assert all(first[name] != other[name] for name in first.keys() - {"goal_novelty"})  # That one is silent.
+    assert all(first[name] != other[name] for name in first.keys() - {"goal_novelty", "here"})  # They are silent.
 
 
 def test_two_circuits_stepped_in_turn_share_nothing():
@@ -93,7 +93,7 @@ def test_spikes_leave_the_circuit_as_the_run_goes():
 def test_a_users_monitor_records_and_changes_no_spike(simulate, tmp_path):
     simulation = built()
     circuit = simulation.agent.circuit
-    monitor = b2.StateMonitor(circuit.sheets.cells, "v", record=[0, 1], dt=5 * b2.ms, name="voltages")
+    monitor = b2.StateMonitor(circuit.sweepers.cells, "v", record=[0, 1], dt=5 * b2.ms, name="voltages")
     circuit.network.add(monitor)
     run = simulation.run(tmp_path / "monitored.h5", progress=silent)
     np.testing.assert_allclose(np.diff(monitor.t_), 0.005)

@@ -40,10 +40,10 @@ def test_the_default_grid_code_suits_any_arena(side, recwarn):
 @pytest.mark.parametrize(
     ("settings", "problem"),
     [
-        ({"circuit.memory.cue": 5, "circuit.memory.veto": 0}, "goal_conjunctive ran away"),
-        ({"circuit.place.drive": 0}, "place never fired"),
-        ({"circuit.vector.feedforward": 1}, "goal_vector never fired"),
-        ({"rest.circuit.sheets.tuned_weight": 0}, "grid_0 had no bump"),
+        ({"circuit.conjunctive.tonic": 1}, "goal_conjunctive ran away"),
+        ({"circuit.place.drive": 0, "circuit.place.noise": 0, "circuit.place.sharp_wave": 0}, "place never fired"),
+        ({"circuit.vector.drive": 0.01, "circuit.vector.replay_drive": 0.01}, "goal_vector never fired"),
+        ({"rest.circuit.integrators.inhibition": 0}, "grid_0_integrator had no bump"),
     ],
 )
 def test_what_goes_wrong_is_in_the_file_and_the_summary(simulate, settings, problem):

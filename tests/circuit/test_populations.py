@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
-from neuromodel.circuit.populations.sheets import Sheets
 
 import neuromodel as nm
 from neuromodel._util.progress import silent
 from neuromodel._util.torus import Torus
 from neuromodel.circuit.assembly import Assembly
-from neuromodel.circuit.calibration import PUSHES, VelocityInput
-from neuromodel.engine import Engine
+from neuromodel.circuit.calibration import LEVELS, Response, VelocityInput
+from neuromodel.circuit.populations.integrators import Integrators
+from neuromodel.engine import Engine, array
 from neuromodel.measures.co_replay import decode_replays
 from neuromodel.measures.decoding import decode_vector
 from neuromodel.measures.probes import score_probes
@@ -22,32 +22,53 @@ def test_a_cell_fires_at_the_analytic_rate(lone_cells):
     assert len(engine.take_spikes(part.cells)[0]) / 5 / 2 == pytest.approx(1 / interval, rel=0.015)
 
 
+def test_a_noisy_cell_keeps_its_refractory_period_and_has_the_stated_noise(lone_cells):
+    cell = nm.load_experiment("forage").circuit.vector.model_copy(update={"refractory": 0.005})
+    driven, engine = lone_cells(50, "g_exc = 3*g_leak : siemens\ng_inh = 0*nS : siemens", cell, {})
+    engine.step(1000)
+    steps, cells = engine.take_spikes(driven.cells)
+    assert np.diff(steps[cells == 0]).min() == 5
+    resting, engine = lone_cells(4000, "g_exc = 0*nS : siemens\ng_inh = 0*nS : siemens", cell, {})
+    engine.step(200)
+    assert array(resting.cells, "v").std() == pytest.approx(cell.noise, rel=0.07)
+
+
+def sheets_with(synapses):
+    settings = {"seed": 1, "circuit.sheets.synapses": synapses, "circuit.integrators.side": 12}
+    rig = Assembly(nm.load_experiment("forage", settings))
+    sheets = rig.add(Integrators, {"fine": Torus(0.4), "coarse": Torus(1.0, 0.3)}, {})
+    rig.build()
+    return rig, sheets
+
+
 def test_factorised_and_explicit_synapses_give_the_same_spikes():
     trains = []
-    for synapses in ("factorised", "explicit"):
-        settings = {"seed": 1, "circuit.sheets": {"synapses": synapses, "side": 12}}
-        rig = Assembly(nm.load_experiment("forage", settings))
-        sheets = rig.add(Sheets, {"fine": Torus(0.4), "coarse": Torus(1.0, 0.3)}, {})
-        rig.build()
+    for rig, sheets in map(sheets_with, ("factorised", "explicit")):
         engine = Engine(rig.network, rig.clock)
         engine.watch(sheets.cells)
         sheets.set("enabled", 1)
-        sheets.set("excited", 1)
+        sheets.set("seen", 1)
         sheets.push(np.full((2, 2), 0.05))
         sheets.draw(np.zeros((2, 2)), np.ones(2))
-        engine.step(200)
-        sheets.set("replaying", 1)
-        engine.step(50)
+        engine.step(250)
         trains.append(np.array(engine.take_spikes(sheets.cells)))
     assert trains[0].shape[1] > 1000
     np.testing.assert_array_equal(*trains)
 
 
+def test_each_cell_of_a_sheet_has_outputs_of_one_sign_with_a_delay():
+    rig, _ = sheets_with("explicit")
+    for name in ("excitation", "inhibition"):
+        synapses = rig.network[f"integrators_explicit_{name}"]
+        assert synapses.w[:].min() > -1e-9
+        assert synapses.delay_ == 0.001
+
+
 def test_a_dash_is_paid_back_in_full():
-    velocity = VelocityInput([PUSHES * 4], tick=0.01)
+    velocity = VelocityInput([Response(LEVELS / 4, LEVELS)], tick=0.01)
     moves = [np.array([[0.03, -0.04]])] * 10 + [np.zeros((1, 2))] * 60
     pushes = np.array([velocity.push(move)[0] for move in moves])
-    assert np.hypot(*pushes.T).max() == pytest.approx(PUSHES[-1])
+    assert np.hypot(*pushes.T).max() == pytest.approx(0.25)
     assert pushes.sum(axis=0) * 4 * 0.01 == pytest.approx([0.3, -0.4])
 
 
@@ -73,7 +94,7 @@ def test_the_heading_is_that_of_the_motor_spikes(shortcut_run):
 
 def test_weights_change_in_replay_and_not_in_probes():
     simulation = nm.Simulation(
-        nm.load_experiment("shortcut", {"seed": 20, "replay.count": 2, "probe.count": 1})
+        nm.load_experiment("shortcut", {"seed": 20, "replay.count": 2, "replay.planner": "random", "probe.count": 1})
     )
     simulation.agent.prepare(silent)
     weights = simulation.agent.circuit.memory.synapses.w
@@ -102,7 +123,7 @@ def test_the_vector_code_spans_a_larger_arena(simulate):
 
 
 def test_the_codes_replay_together_in_a_wide_arena(simulate):
-    phases = [{"kind": "explore", "until_goal": True, "time": 30}, {"kind": "replay", "count": 4}]
+    phases = [{"kind": "explore", "until_goal": True, "time": 30}, {"kind": "replay", "count": 4, "planner": "coverage"}]
     with pytest.warns(UserWarning, match="circuit.grid.spacing=0.7"):
         run = simulate("forage", {"world.size": [2.4, 2.4], "phases": phases, "circuit.grid.spacing": 0.4})
     assert np.median(decode_replays(run, run.epochs("replay")).disagreement) <= 0.08
@@ -110,17 +131,18 @@ def test_the_codes_replay_together_in_a_wide_arena(simulate):
 
 def test_too_many_synapses_are_refused():
     with pytest.raises(nm.NeuromodelError, match="the limit is"):
-        nm.Simulation(nm.load_experiment("forage", {"circuit.sheets": {"side": 64, "synapses": "explicit"}}))
+        nm.Simulation(nm.load_experiment("forage", {"circuit.sweepers.side": 64, "circuit.sheets.synapses": "explicit"}))
 
 
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
         ({"circuit.memory.rule": "w += typo"}, "circuit.memory.rule"),
-        ({"circuit.sheets.tuned_weight": 0}, "holds no bump"),
+        ({"circuit.integrators.excitation": 1e-4}, "holds no bump"),
+        ({"phases": [{"kind": "replay", "speed": 8}]}, "the finest grid module follows at most 6"),
     ],
 )
 def test_an_impossible_circuit_is_refused(simulate, tmp_path, settings, message):
     with pytest.raises(nm.NeuromodelError, match=message):
-        simulate("forage", {"duration": 1, **settings})
+        simulate("forage", {"phases": [{"kind": "rest"}], **settings})
     assert not list(tmp_path.iterdir())

@@ -27,7 +27,10 @@ WALL = [[0.3, 0.5], [0.7, 0.5]]
         ("forage", {"agent": "abstract", "backend": "brian2"}, "backend"),
         ("forage", {"agent": "abstract", "record.sheet_cells": 5}, "record.sheet_cells"),
         ("forage", {"record.trace_cells": 2}, "record.trace_cells"),
-        ("forage", {"controls.replay": False}, "controls.replay"),
+        ("forage", {"agent": "abstract", "controls.replay": False}, "controls.replay"),
+        ("forage", {"agent": "abstract", "controls.sweeps": False}, "controls.sweeps"),
+        ("shortcut", {"replay.planner": "circuit", "replay.speed": 4}, "speed"),
+        ("shortcut", {"replay.planner": "random", "replay.time": 4}, "time"),
         ("forage", {"explore.linger": 2}, "linger"),
         ("shortcut", {"controls.wall_cells": False}, "controls.wall_cells"),
         ("shortcut", {"controls.context": False}, "controls.context"),
@@ -80,6 +83,7 @@ OPEN = {
         {"kind": "change", "to": [0.7, 0.3]},
         GOAL,
         {"kind": "rest"},
+        {"kind": "sleep", "time": 1},
         {"kind": "probe", "count": 2, "time": 1, "from_path": 0.01},
         {"kind": "survey", "spacing": 0.4},
     ],
@@ -147,6 +151,7 @@ EFFECTS = {
     "change.to": (OPEN, [0.8, 0.3]),
     "change.remove": (SEARCH | {"phases": [{"kind": "change"}]}, True),
     "rest.time": (OPEN, 2),
+    "sleep.time": (OPEN, 2),
     "replay.count": (OPEN, 2),
     "replay.objects": (OPEN, ["goal"]),
     "replay.start": (OPEN, "here"),
@@ -187,7 +192,8 @@ EFFECTS = {
 ELSEWHERE = """name agent backend memory_from inputs_from trust_code interventions senses.features follow.file
     record.populations record.sheet_cells record.other_cells record.traces record.trace_cells
     record.trace_steps record.checkpoint_interval stepped.navigate interventions.action interventions.share
-    interventions.strength interventions.firing interventions.least_spikes"""
+    interventions.strength interventions.firing interventions.least_spikes replay.time controls.sweeps
+    controls.guidance"""
 OF_EVERY_PHASE = ("kind", "silence", "silence_share", "hide_objects", "learn", "circuit")
 
 
@@ -222,7 +228,8 @@ def test_each_setting_of_the_circuit_is_read(monkeypatch, tmp_path):
         return plain(self, name)
 
     small = {"circuit.conjunctive": {"grid_side": 3, "vector_side": 5}, "world.size": [0.5, 0.5]}
-    phases = [GOAL | {"speed": 0.5}, {"kind": "replay", "count": 1, "start": "object"}]
+    phases = [GOAL | {"speed": 0.5}, {"kind": "replay", "count": 1, "start": "object", "planner": "random"}]
+    phases += [{"kind": "rest", "time": 1.2}, {"kind": "sleep", "time": 0.1}]
     phases += [{"kind": "probe", "count": 1, "time": 0.2, "from_goal": 0.1, "from_path": 0}]
     walls = load_experiment("forage", small | {"world.walls": [0.1], "phases": phases})
     rooms = load_experiment("forage", small | {"world.rooms": 2, "phases": [{"kind": "rest", "time": 0.1}]})
