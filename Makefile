@@ -1,5 +1,5 @@
-# Every target sets up what it needs in .venv. To choose the interpreter: make test SYSTEM_PYTHON=python3.13
-SYSTEM_PYTHON ?= python3
+# Every target sets up what it needs in .venv. To choose the interpreter: make test SYSTEM_PYTHON=/path/to/python
+SYSTEM_PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 PYTHON := $(VENV)/bin/python
 
