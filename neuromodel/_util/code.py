@@ -59,7 +59,7 @@ def class_source(kind: type) -> str:
     """Its text, or only its name where Python has not kept that."""
     try:
         return inspect.getsource(kind)
-    except (OSError, TypeError):
+    except OSError, TypeError:
         return kind.__qualname__
 
 

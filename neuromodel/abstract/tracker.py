@@ -67,7 +67,7 @@ class Tracker:
         if self.memory is not None and self.encoding:
             self.memory.store(places, vectors, ~np.isnan(vectors[:, 0]) & members)
 
-    def replay(self, members: Bools | bool = True) -> "Replay":
+    def replay(self, members: Bools | bool = True) -> Replay:
         """Begin a replay at the object. Only the chosen members that have found it store anything."""
         replay = Replay(self, self.anchors, np.where(self.found[:, None], np.zeros(2), np.nan))
         self.encode(replay.places, replay.vectors, members)

@@ -147,8 +147,10 @@ class SpikingAgent:
         return action
 
     def _has_paused(self, senses: Senses, mode: Mode) -> bool:
-        self._velocity += (senses.grid_motion - self._velocity * self.tick) / SPEED_TIME
         idle = mode in (Mode.EXPLORE, Mode.REST, Mode.SLEEP) and not senses.room_motion
+        self._velocity = idle * (
+            self._velocity + (senses.grid_motion - self._velocity * self.tick) / SPEED_TIME
+        )
         self._still = (self._still + 1) * bool(idle and np.hypot(*self._velocity) < STILL_SPEED)
         return self._still * self.tick > self.circuit.settings.ca3.stillness
 

@@ -60,7 +60,7 @@ class Part:
     silences: Sequence[str] = ()
     """The populations that it silences itself, in ``enter``, so that they also forget what they held."""
 
-    def __init__(self, circuit: "Circuit") -> None:
+    def __init__(self, circuit: Circuit) -> None:
         self.circuit = circuit
         self.populations: list[Cells] = []
         self.objects: list[b2.BrianObject] = []

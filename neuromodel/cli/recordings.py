@@ -152,7 +152,7 @@ def tmaze(
     compare(description, output, changes, circuit, figures, figure_format, as_json, force)
 
 
-def _read(source: Path, changes: list[str] | None) -> "Sequence[Recording]":
+def _read(source: Path, changes: list[str] | None) -> Sequence[Recording]:
     from neuromodel.io.readers import read_sessions
 
     return read_sessions(source, _settings(changes))

@@ -28,7 +28,7 @@ class Builtin:
     random: bool = False
 
     @classmethod
-    def binomial(cls, trials: int, chance: float) -> "Builtin":
+    def binomial(cls, trials: int, chance: float) -> Builtin:
         from scipy.special import bdtr  # Slow to import, and few networks need it.
 
         if not 0 <= chance <= 1:

@@ -25,7 +25,7 @@ class Trigger:
 
 
 def acting(
-    interventions: Sequence[Intervention], triggers: Sequence[Trigger], body: "Body", doing: str
+    interventions: Sequence[Intervention], triggers: Sequence[Trigger], body: Body, doing: str
 ) -> tuple[int, ...]:
     """The interventions that act in the coming step. Each stretch of action is logged as it ends."""
     step = body.now.steps
@@ -43,13 +43,13 @@ def acting(
     return tuple(number for number, trigger in enumerate(triggers) if trigger.since is not None)
 
 
-def end(trigger: Trigger, number: int, body: "Body") -> None:
+def end(trigger: Trigger, number: int, body: Body) -> None:
     if trigger.since is not None:
         body.log("interventions", start=[trigger.since], stop=[body.time], id=[number])
     trigger.since = None
 
 
-def _holds(settings: Intervention, body: "Body", doing: str) -> bool:
+def _holds(settings: Intervention, body: Body, doing: str) -> bool:
     now = body.now
     if settings.state not in (None, doing) or (settings.phases and now.phase not in settings.phases):
         return False

@@ -1,7 +1,7 @@
 """Bayesian decoding of position from independent Poisson cells (Zhang et al. 1998)."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,7 @@ from neuromodel._util.arrays import Floats, Ints
 from neuromodel._util.errors import NeuromodelError
 from neuromodel.measures.rate_maps import RateMaps
 
-Counts: TypeAlias = Floats | Ints | sparse.csr_array
+type Counts = Floats | Ints | sparse.csr_array
 CHUNK = 250_000
 """Windows times bins that are held at once: few enough to stay in the processor's cache."""
 FLOOR = 0.05

@@ -74,7 +74,7 @@ def cell_firing(
     stretch, firsts = np.zeros(len(times), int), np.searchsorted(rows, np.arange(count + 1))
     for members, observed in spikes.observed_together():
         edges = intersection(spans, observed).ravel()
-        for own in map(slice, firsts[members], firsts[members + 1]):
+        for own in map(slice, firsts[members], firsts[members + 1], strict=False):
             stretch[own] = np.searchsorted(edges, times[own], side="right")
     gaps = np.where((np.diff(rows) == 0) & (np.diff(stretch) == 0), np.diff(times), np.inf)
     a, b, known = gaps[:-1], gaps[1:], np.isfinite(gaps)

@@ -32,7 +32,7 @@ class Estimate:
         interval = f" [{self.low:{spec}}, {self.high:{spec}}]" if self.low <= self.high else ""
         return f"{self.value:{spec}}{interval}"
 
-    def __mul__(self, factor: float) -> "Estimate":
+    def __mul__(self, factor: float) -> Estimate:
         return Estimate(factor * self.value, *sorted((factor * self.low, factor * self.high)))
 
     __rmul__ = __mul__

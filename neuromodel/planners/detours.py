@@ -29,11 +29,11 @@ class Knowledge:
     def __post_init__(self) -> None:
         check_size(self.graph)
 
-    def written(self, states: Ints | Bools) -> "Knowledge":
+    def written(self, states: Ints | Bools) -> Knowledge:
         """After a replay that adds the missing vector at ``states``."""
         return replace(self, remembered=_with(self.remembered, states))
 
-    def strengthened(self, states: Ints | Bools) -> "Knowledge":
+    def strengthened(self, states: Ints | Bools) -> Knowledge:
         """After a replay that repeats vectors already held at ``states``."""
         return replace(self, consolidated=_with(self.consolidated, states))
 

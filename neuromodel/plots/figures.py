@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -16,11 +16,11 @@ from neuromodel._util.files import writing
 from neuromodel.plots.style import STYLE, WIDTH, shape
 from neuromodel.world.arena import Arena
 
-Drawn: TypeAlias = Axes | NDArray[Any]
+type Drawn = Axes | NDArray[Any]
 """One Axes, or an array of them if there are several panels."""
-Target: TypeAlias = Drawn | Sequence[Axes] | None
-Panel: TypeAlias = Callable[[Axes], None]
-Cut: TypeAlias = Callable[[SubplotSpec], list[SubplotSpec]]
+type Target = Drawn | Sequence[Axes] | None
+type Panel = Callable[[Axes], None]
+type Cut = Callable[[SubplotSpec], list[SubplotSpec]]
 """Shares out a space among a plot's panels."""
 
 FORMATS = ("svg", "pdf", "png")

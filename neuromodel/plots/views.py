@@ -29,7 +29,7 @@ class View:
     stop: float
     title: str
     """What tells it from the run's other views; empty if there are none."""
-    previous: "View | None" = None
+    previous: View | None = None
     """The same room before the change."""
 
     @cached_property

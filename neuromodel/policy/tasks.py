@@ -35,7 +35,7 @@ class Task:
     batch: int = 256
     learning_rate: float = 2e-3
 
-    def within(self, world: Any) -> "Task":
+    def within(self, world: Any) -> Task:
         """The same training, in one world only."""
         return replace(self, draw=lambda _: world)
 

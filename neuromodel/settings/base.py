@@ -19,7 +19,7 @@ class Section(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
-    def idle(self, experiment: "Experiment") -> Idle:
+    def idle(self, experiment: Experiment) -> Idle:
         """Those of this table's settings that have no effect in an experiment."""
         yield from ()
 

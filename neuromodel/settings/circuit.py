@@ -54,9 +54,9 @@ class Vector(Cell):
     noise: Noise = 0.002
     width: float = Field(0.2, ge=0.05, le=1)
     """Distance from its own vector within which such a cell is excited, in arena sides."""
-    drive: float = Field(0.36, gt=0, le=10)
+    drive: float = Field(0.45, gt=0, le=10)
     """Its excitation at that vector."""
-    replay_drive: float = Field(0.75, gt=0, le=10)
+    replay_drive: float = Field(0.8, gt=0, le=10)
     """The same in replay."""
 
 
@@ -69,7 +69,7 @@ class Motor(Section):
     """Membrane time constant, s."""
     drive: float = Field(0.305, ge=0, le=2)
     """Tonic excitation. Just above threshold, so that an agent with no vector still moves."""
-    weight: float = Field(0.03, ge=0, le=1)
+    weight: float = Field(0.02, ge=0, le=1)
     """Conductance from one spike of an object-vector cell that points the same or the opposite way."""
     synapse_time: float = Field(0.020, ge=0.002, le=0.2)
     """Decay of those synapses, s."""
@@ -91,7 +91,7 @@ class Policy(Section):
 
     input_time: float = Field(0.06, ge=0.002, le=1)
     """Decay of the synapses from vector cells, s."""
-    least_rate: float = Field(40.0, gt=0, le=10_000)
+    least_rate: float = Field(20.0, gt=0, le=10_000)
     """Spikes a second below which an object's vector cells count as silent. Twice as many open its gate."""
     motor_drive: float = Field(0.8, ge=0, le=5)
     """Excitation of the motor cell that lies along a sure heading."""

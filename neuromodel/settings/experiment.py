@@ -126,7 +126,7 @@ class Experiment(Section):
     interventions: tuple[Intervention, ...] = Field((), max_length=100)
     """Cells to silence or stimulate on a trigger."""
 
-    def idle(self, experiment: "Experiment") -> Idle:
+    def idle(self, experiment: Experiment) -> Idle:
         world, kinds = self.world, {type(phase) for phase in self.phases}
         if Stepped in kinds:  # Any phase may yet follow.
             kinds |= {Explore, Replay, RoomReplay}

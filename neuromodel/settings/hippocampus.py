@@ -44,9 +44,9 @@ class Layer(PrincipalCell):
     spread: Spread = 0.25
     grid_threshold: GridThreshold
     grid_time: GridTime
-    sharp_wave: SharpWave = 0.006
+    sharp_wave: SharpWave = 0.004
     inhibition: Inhibition = 0.004
-    feedback: Feedback = 0.0005
+    feedback: Feedback = 0.0002
 
 
 class Place(Layer):
@@ -97,7 +97,7 @@ class Conjunctive(Layer):
     """Decay of a vector channel's synapses, s."""
     vector_width: float = Field(0.6, ge=0.2, le=2)
     """SD of the pool of object-vector cells behind a channel, in channel spacings."""
-    drive: float = Field(2.0, ge=0, le=20)
+    drive: float = Field(1.6, ge=0, le=20)
     """Excitation by coincident grid and vector input while moving."""
     replay_drive: float = Field(16.6, ge=0, le=30)
     """The same during replay."""
@@ -132,6 +132,9 @@ class Memory(Section):
     """Recurrent input, as a share of a full match, at which a dendrite's plateau begins,"""
     plateau_width: float = Field(0.164, gt=0, le=2)
     """and the further share at which it is whole."""
+    uncued: float = Field(5.5, gt=0, le=50)
+    """A full match counts one for each other module that signals. With fewer than two, it counts so many
+    more, so that a recalled pattern can hold itself up and a chance one cannot start."""
     strength: float = Field(1.24, ge=0, le=10)
     """Excitation by a whole plateau."""
     output_gain: float = Field(5.44, ge=0, le=50)

@@ -43,7 +43,7 @@ class Intervention(Section):
     """Length of the pulse that follows each time the conditions come true, s. By default, as long as they
     held."""
 
-    def idle(self, experiment: "Experiment") -> Idle:
+    def idle(self, experiment: Experiment) -> Idle:
         if self.action == "silence":
             yield "strength", "this intervention silences"
         if self.near is None:
@@ -51,7 +51,7 @@ class Intervention(Section):
         if not self.firing:
             yield "least_spikes", "'firing' is not set"
 
-    def check(self, experiment: "Experiment") -> None:
+    def check(self, experiment: Experiment) -> None:
         """Raise a ValueError if it makes no sense in this experiment."""
         if not self.cells:
             raise ValueError("an intervention needs 'cells', such as [\"conjunctive\"]")

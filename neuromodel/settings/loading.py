@@ -239,7 +239,7 @@ def _override(table: dict[str, Any], key: str, value: Any) -> None:
         else:
             node, name = _parent(table, key)
             node[name] = value
-    except (AttributeError, IndexError, TypeError, ValueError):
+    except AttributeError, IndexError, TypeError, ValueError:
         raise NeuromodelError(f"'{key}' is not a setting. {suggest(key, setting_names())}") from None
 
 

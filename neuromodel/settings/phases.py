@@ -42,7 +42,7 @@ class Phase(Section):
     circuit: Annotated[dict[str, float], BeforeValidator(_dotted)] = Field({})
     """Settings of the circuit that differ for this phase alone, as under a drug: {memory.strength = 0.1}."""
 
-    def idle(self, experiment: "Experiment") -> Idle:
+    def idle(self, experiment: Experiment) -> Idle:
         if not self.silence:
             yield "silence_share", "nothing is silenced"
         if experiment.agent == "abstract":
@@ -75,7 +75,7 @@ class Explore(Phase):
     def sought(self) -> tuple[str, ...]:
         return self.until + ("goal",) * self.until_goal
 
-    def idle(self, experiment: "Experiment") -> Idle:
+    def idle(self, experiment: Experiment) -> Idle:
         yield from super().idle(experiment)
         if not self.sought:
             yield "linger", "no object ends this phase"
@@ -103,7 +103,7 @@ class Follow(Led):
     file: str | None = None
     """A trajectory file to follow instead, at its own pace. The agent is carried to its start."""
 
-    def idle(self, experiment: "Experiment") -> Idle:
+    def idle(self, experiment: Experiment) -> Idle:
         yield from super().idle(experiment)
         if self.file:
             yield "speed linger", "a file is followed at its own pace"
@@ -139,7 +139,7 @@ class Change(Phase):
     remove: bool = False
     """Take it away."""
 
-    def idle(self, experiment: "Experiment") -> Idle:
+    def idle(self, experiment: Experiment) -> Idle:
         yield "silence silence_share hide_objects learn circuit", "a change takes no time"
 
     def check(self, world: World) -> None:
@@ -214,7 +214,7 @@ class Replay(Phase):
             return agent == "spiking" and all(getattr(self, n) == getattr(Replay(), n) for n in SCRIPTING)
         return self.planner.lower() == "circuit"
 
-    def idle(self, experiment: "Experiment") -> Idle:
+    def idle(self, experiment: Experiment) -> Idle:
         yield from super().idle(experiment)
         if not self.by_circuit(experiment.agent):
             yield "time", "this replay is scripted"
@@ -273,7 +273,7 @@ class Probe(Phase):
     time: float | None = Field(None, gt=0, le=600)
     """Time allowed, s. By default 10 for each metre of the arena's longer side, and at least 10."""
 
-    def idle(self, experiment: "Experiment") -> Idle:
+    def idle(self, experiment: Experiment) -> Idle:
         yield from super().idle(experiment)
         if not experiment.world.walls:
             yield "from_walls", "there are no walls"

@@ -33,13 +33,13 @@ class Ca3(PrincipalCell):
     """A slower hyperpolarising conductance that a spike adds,"""
     fatigue_time: float = Field(0.53, ge=0.01, le=10)
     """and its decay, s."""
-    bias: float = Field(0.197, ge=0, le=2)
+    bias: float = Field(0.188, ge=0, le=2)
     """Tonic excitation in awake rest, which sets the rate of ripples."""
     sleep_bias: float = Field(1.03, ge=0, le=3)
     """That in sleep, as a multiple of it. Imposed."""
     alert_bias: float = Field(0.3, ge=0, le=3)
     """The same while moving, and in the first moments of a pause. Imposed."""
-    reward_bias: float = Field(0.06, ge=0, le=1)
+    reward_bias: float = Field(0.04, ge=0, le=1)
     """Share by which it rises at an object. Imposed."""
     scripted_bias: float = Field(3.0, ge=0, le=10)
     """That in a scripted replay, as a multiple, so that it has a ripple."""

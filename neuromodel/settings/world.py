@@ -101,7 +101,7 @@ class World(Section):
             raise ValueError(f"'{setting}' names '{name}'. Give the goal, a landmark or a whole wall")
         return ids
 
-    def in_metres(self) -> "World":
+    def in_metres(self) -> World:
         """The same world with its map, if it has one, turned into coordinates. The top row is the
         farthest."""
         if self.map is None:

@@ -43,7 +43,7 @@ class Layout:
     def obstacles(self) -> Obstacles:
         return Obstacles(self.arena.walls, CLEARANCE)
 
-    def with_objects(self, room: int, ids: Sequence[int], positions: ArrayLike) -> "Layout":
+    def with_objects(self, room: int, ids: Sequence[int], positions: ArrayLike) -> Layout:
         changed = self.positions.copy()
         changed[room, ids] = positions
         return replace(self, positions=changed)

@@ -44,7 +44,7 @@ class Scenery:
     width: float
 
     @classmethod
-    def draw(cls, seed: int, arena: Arena, rooms: int, features: int) -> "Scenery":
+    def draw(cls, seed: int, arena: Arena, rooms: int, features: int) -> Scenery:
         streams = (stream(seed, "scenery", room) for room in range(rooms))
         places = [(rng.random(2) + rng.permutation(features)[:, None] * EVEN_STEP) % 1 for rng in streams]
         return cls(

@@ -30,7 +30,7 @@ class Trajectory:
             [np.interp(times, self.times[span], axis) for axis in self.positions[span].T], axis=-1
         )
 
-    def between(self, start: float, stop: float) -> "Trajectory":
+    def between(self, start: float, stop: float) -> Trajectory:
         """The samples from ``start`` to ``stop``, both included."""
         span = slice(*np.searchsorted(self.times, [start - 1e-9, stop + 1e-9]))
         return Trajectory(self.times[span], self.positions[span])

@@ -5,12 +5,9 @@ import signal
 import subprocess
 import sys
 import time
-import tomllib
-from pathlib import Path
 
 import brian2 as b2
 import numpy as np
-from packaging.requirements import Requirement
 
 import neuromodel as nm
 from neuromodel._util.progress import silent
@@ -36,20 +33,12 @@ def built(settings=BRIEF):
     return nm.Simulation(nm.load_experiment("forage", settings))
 
 
-def test_python_3_11_is_kept_from_the_numpy_that_brian2_cannot_import():
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-    needs = [need for need in map(Requirement, project["dependencies"]) if need.name == "numpy"]
-    for version, allowed in (("3.11", False), ("3.13", True)):
-        applying = [
-            need for need in needs if not need.marker or need.marker.evaluate({"python_version": version})
-        ]
-        assert all("2.4.0" in need.specifier for need in applying) is allowed
-
-
 def test_a_seed_repeats_in_one_process_and_another_differs(simulate):
     first, other, again = (spikes_of(simulate("forage", BRIEF, seed)) for seed in (1, 2, 1))
     assert first == again
-    assert all(first[name] != other[name] for name in first.keys() - {"goal_novelty", "here"})  # They are silent.
+    assert all(
+        first[name] != other[name] for name in first.keys() - {"goal_novelty", "here"}
+    )  # They are silent.
 
 
 def test_two_circuits_stepped_in_turn_share_nothing():

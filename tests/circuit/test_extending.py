@@ -39,7 +39,7 @@ class Readers(Part):
         )
         synapses = self.connect(
             "reading",
-            self.circuit.sheets.cells,
+            self.circuit.sweepers.cells,
             self.cells,
             grid,
             grid % 20,
@@ -64,8 +64,8 @@ def test_an_added_population_is_recorded_exported_reported_and_open_to_lesions(t
 
 
 def test_it_resumes_exactly_with_its_delays_noise_drug_and_pulses(tmp_path):
-    pulses = [{"cells": ["grid_1"], "firing": "grid_0", "least_spikes": 95, "delay": 0.2, "duration": 0.05}]
-    drugged = {"kind": "rest", "time": 4, "circuit": {"sheets.drive": 0.9}}
+    pulses = [{"cells": ["grid_1"], "firing": "grid_0", "least_spikes": 100, "delay": 0.2, "duration": 0.05}]
+    drugged = {"kind": "rest", "time": 4, "circuit": {"sweepers.drive": 0.08}}
     settings = {
         "circuit.additions": [f"{__name__}:Readers"],
         "record.checkpoint_interval": 0,
@@ -101,8 +101,8 @@ def test_what_is_set_by_hand_is_kept_or_refused(tmp_path):
     kept, refused = nm.Simulation(small(GOAL)), nm.Simulation(small(GOAL))
     kept.agent.circuit.anchors.cells.active = False
     assert kept.run(tmp_path / "kept.h5", progress=silent).spike_counts["goal_anchor"] == 0
-    refused.agent.circuit.conjunctive.cells.coincidence = 5 * b2.nS
-    with pytest.raises(nm.NeuromodelError, match="'coincidence' of 'conjunctive' was set by hand"):
+    refused.agent.circuit.rhythms.signals.theta_on = 1
+    with pytest.raises(nm.NeuromodelError, match="'theta_on' of 'rhythms' was set by hand"):
         refused.run(tmp_path / "refused.h5", progress=silent)
 
 
@@ -136,7 +136,7 @@ def test_a_custom_model_that_cannot_be_built_names_its_setting(simulate):
 
 def test_a_drug_acts_for_one_phase_and_is_not_calibrated_away(simulate):
     walks = [{"kind": "follow", "through": [[x, 0.5]]} for x in (0.6, 0.8, 0.6)]
-    settings = {"controls.position_cue": False, "phases.1.circuit.sheets.drive": 1.2}
+    settings = {"controls.position_cue": False, "phases.1.circuit.sweepers.drive": 0.4}
     plain, drugged = (
         simulate(small(*walks), {"controls.position_cue": False}),
         simulate(small(*walks), settings),
@@ -149,9 +149,9 @@ def test_a_drug_acts_for_one_phase_and_is_not_calibrated_away(simulate):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"sheets.side": 20}, "how the circuit is wired"),
-        ({"sheets.driv": 1}, "Did you mean 'sheets.drive'"),
-        ({"sheets.drive": 9}, "less than or equal to 3"),
+        ({"sweepers.side": 20}, "how the circuit is wired"),
+        ({"sweepers.driv": 1}, "Did you mean 'sweepers.drive'"),
+        ({"sweepers.drive": 9}, "less than or equal to 6"),
     ],
 )
 def test_a_drug_that_makes_no_sense_is_refused(changes, message):
@@ -186,7 +186,9 @@ def test_cells_are_silenced_and_stimulated_on_their_triggers(simulate):
     for name, spans in (("goal_conjunctive", silenced), ("sensory", near), ("grid_3", fired)):
         assert run.spike_counts[name]
         assert not any(len(run.spikes(name, *(span - 1e-6)).times) for span in spans)
-    assert [len(set(run.spikes("place", *span).cells)) for span in stimulated] == [41] * 3
+    fast = [np.flatnonzero(np.bincount(run.spikes("place", *span).cells) > 5).tolist() for span in stimulated]
+    assert fast == fast[:1] * 3
+    assert len(fast[0]) == 41
 
 
 def test_stock_brian2_runs_the_closed_loop_with_the_same_result(simulate):

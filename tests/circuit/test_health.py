@@ -41,7 +41,10 @@ def test_the_default_grid_code_suits_any_arena(side, recwarn):
     ("settings", "problem"),
     [
         ({"circuit.conjunctive.tonic": 1}, "goal_conjunctive ran away"),
-        ({"circuit.place.drive": 0, "circuit.place.noise": 0, "circuit.place.sharp_wave": 0}, "place never fired"),
+        (
+            {"circuit.place.drive": 0, "circuit.place.noise": 0, "circuit.place.sharp_wave": 0},
+            "place never fired",
+        ),
         ({"circuit.vector.drive": 0.01, "circuit.vector.replay_drive": 0.01}, "goal_vector never fired"),
         ({"rest.circuit.integrators.inhibition": 0}, "grid_0_integrator had no bump"),
     ],

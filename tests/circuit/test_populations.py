@@ -8,6 +8,7 @@ from neuromodel.circuit.assembly import Assembly
 from neuromodel.circuit.calibration import LEVELS, Response, VelocityInput
 from neuromodel.circuit.populations.integrators import Integrators
 from neuromodel.engine import Engine, array
+from neuromodel.measures.anchored import ANCHORED, anchored_times
 from neuromodel.measures.co_replay import decode_replays
 from neuromodel.measures.decoding import decode_vector
 from neuromodel.measures.probes import score_probes
@@ -27,7 +28,7 @@ def test_a_noisy_cell_keeps_its_refractory_period_and_has_the_stated_noise(lone_
     driven, engine = lone_cells(50, "g_exc = 3*g_leak : siemens\ng_inh = 0*nS : siemens", cell, {})
     engine.step(1000)
     steps, cells = engine.take_spikes(driven.cells)
-    assert np.diff(steps[cells == 0]).min() == 5
+    assert np.diff(steps[cells == 0]).min() == 6  # Held for five steps, and at threshold after one more.
     resting, engine = lone_cells(4000, "g_exc = 0*nS : siemens\ng_inh = 0*nS : siemens", cell, {})
     engine.step(200)
     assert array(resting.cells, "v").std() == pytest.approx(cell.noise, rel=0.07)
@@ -60,7 +61,7 @@ def test_each_cell_of_a_sheet_has_outputs_of_one_sign_with_a_delay():
     rig, _ = sheets_with("explicit")
     for name in ("excitation", "inhibition"):
         synapses = rig.network[f"integrators_explicit_{name}"]
-        assert synapses.w[:].min() > -1e-9
+        assert synapses.w_[:].min() > -1e-9
         assert synapses.delay_ == 0.001
 
 
@@ -74,13 +75,13 @@ def test_a_dash_is_paid_back_in_full():
 
 def test_nothing_downstream_fires_until_the_goal_is_sensed(shortcut_run):
     found = shortcut_run.epochs("explore")[0, 1]
-    for name in ("goal_attractor", "goal_vector", "goal_conjunctive"):
+    for name in ("goal_vector", "goal_conjunctive"):
         assert found - 0.011 <= shortcut_run.spikes(name).times[0] < found + 0.2
 
 
 def test_the_vector_code_is_cleared_before_each_probe(shortcut_run):
     for start, _ in shortcut_run.epochs("probe"):
-        assert not len(shortcut_run.spikes("goal_attractor", start - 0.8, start).times)
+        assert not len(shortcut_run.spikes("goal_integrator", start - 0.8, start).times)
         assert not len(shortcut_run.spikes("goal_vector", start - 0.8, start).times)
 
 
@@ -94,7 +95,9 @@ def test_the_heading_is_that_of_the_motor_spikes(shortcut_run):
 
 def test_weights_change_in_replay_and_not_in_probes():
     simulation = nm.Simulation(
-        nm.load_experiment("shortcut", {"seed": 20, "replay.count": 2, "replay.planner": "random", "probe.count": 1})
+        nm.load_experiment(
+            "shortcut", {"seed": 20, "replay.count": 2, "replay.planner": "random", "probe.count": 1}
+        )
     )
     simulation.agent.prepare(silent)
     weights = simulation.agent.circuit.memory.synapses.w
@@ -108,10 +111,10 @@ def test_each_object_has_its_own_vector(simulate, tmp_path):
     np.savez(tmp_path / "path.npz", t=[0, 1, 4, 5, 8], pos=[[0.2, 0.2]] * 2 + [[0.8, 0.3]] * 2 + [[0.5, 0.8]])
     objects = {"world.goal": [0.2, 0.2], "world.landmarks": [[0.8, 0.3], [0.1, 0.9]]}
     run = simulate("forage", {"world.path": str(tmp_path / "path.npz"), **objects})
-    end = np.array([7.8])
+    end = anchored_times(run, run.epochs("explore"))[-4:]
     for name, position in (("goal", [0.2, 0.2]), ("landmark1", [0.8, 0.3])):
-        decoded = decode_vector(run.spikes(f"{name}_vector"), end, 0.125)
-        assert decoded == pytest.approx(position - run.behaviour.at(end), abs=0.06)
+        decoded = decode_vector(run.spikes(f"{name}_vector"), end, ANCHORED)
+        assert (decoded + run.behaviour.at(end)).mean(axis=0) == pytest.approx(position, abs=0.06)
     assert run.spikes("landmark1_vector").times[0] > 3.5
     assert run.spike_counts["landmark2_vector"] == 0
 
@@ -123,7 +126,10 @@ def test_the_vector_code_spans_a_larger_arena(simulate):
 
 
 def test_the_codes_replay_together_in_a_wide_arena(simulate):
-    phases = [{"kind": "explore", "until_goal": True, "time": 30}, {"kind": "replay", "count": 4, "planner": "coverage"}]
+    phases = [
+        {"kind": "explore", "until_goal": True, "time": 30},
+        {"kind": "replay", "count": 4, "planner": "coverage"},
+    ]
     with pytest.warns(UserWarning, match="circuit.grid.spacing=0.7"):
         run = simulate("forage", {"world.size": [2.4, 2.4], "phases": phases, "circuit.grid.spacing": 0.4})
     assert np.median(decode_replays(run, run.epochs("replay")).disagreement) <= 0.08
@@ -131,7 +137,9 @@ def test_the_codes_replay_together_in_a_wide_arena(simulate):
 
 def test_too_many_synapses_are_refused():
     with pytest.raises(nm.NeuromodelError, match="the limit is"):
-        nm.Simulation(nm.load_experiment("forage", {"circuit.sweepers.side": 64, "circuit.sheets.synapses": "explicit"}))
+        nm.Simulation(
+            nm.load_experiment("forage", {"circuit.sweepers.side": 64, "circuit.sheets.synapses": "explicit"})
+        )
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def test_each_replay_has_a_ripple_in_the_lfp(shortcut_run):
 
 
 def test_the_lfp_has_theta_only_while_the_agent_moves(shortcut_run):
-    recording = nm.load_recording(shortcut_run.path)
+    recording = nm.read_recording(shortcut_run.path)
     assert theta_rhythm(recording, shortcut_run.epochs("probe")).frequency == pytest.approx(8, abs=0.3)
     assert theta_rhythm(recording, rest_of(shortcut_run)) is None
     assert not overlapping(shortcut_run.epochs("replay"), shortcut_run.epochs("probe")).any()

@@ -9,7 +9,7 @@ import pytest
 
 import neuromodel as nm
 from neuromodel._util.torus import square_lattice
-from neuromodel.io.runs.migration import memories_of
+from neuromodel.io.runs.inheritance import memories_of
 
 VERSION_1 = Path(__file__).with_name("format-1.h5")
 WORLD = {

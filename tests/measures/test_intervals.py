@@ -75,8 +75,11 @@ def test_a_quantile_of_trials_takes_the_seed_as_its_unit(rng, units, quantile, b
 @shapes
 def test_ratios_and_differences_are_covered(rng, units, shape):
     first, second = shape.rvs((2, DRAWS, units), rng)
-    assert coverage(map(ratio, first, 2 * second + first), 1 / 3) >= 0.91
-    assert coverage(map(difference, map(mean, first), map(mean, 3 * second)), -2 * shape.mean()) >= 0.91
+    assert coverage(map(ratio, first, 2 * second + first, strict=False), 1 / 3) >= 0.91
+    assert (
+        coverage(map(difference, map(mean, first), map(mean, 3 * second), strict=False), -2 * shape.mean())
+        >= 0.91
+    )
 
 
 def test_seeds_that_agree_do_not_claim_certainty():

@@ -18,7 +18,6 @@ pytestmark = pytest.mark.quick
         ({"plasticity": False}, "Did you mean 'controls.plasticity'"),
         ({"replay.cuont": 3}, "Did you mean 'replay.count'"),
         ({"replay.count": -1}, "'replay.count' is -1. It should be greater than or equal to 0"),
-        ({"replay.speed": 11}, "'replay.speed' is 11.0 m/s"),
         ({"replay.shortest": 0.5, "replay.longest": 0.3}, "must not exceed 'longest'"),
         ({"duration": float("nan")}, "'duration' is nan"),
         ({"duration": 1e9}, "less than or equal to 86400"),

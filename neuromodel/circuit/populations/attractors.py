@@ -113,6 +113,8 @@ EXPLICIT_INHIBITION = "explicit = inhibition * summed : siemens\ndsummed/dt = -s
 
 CEILING = 10.0
 """Inhibition saturates at so many leak conductances."""
+SLOWEST = 0.2
+"""No synapse decays more slowly, s."""
 LEAST_COHERENCE = 0.4
 """A sheet's spikes form a bump if their phases are this coherent."""
 
@@ -229,7 +231,7 @@ class Attractors(Part):
         modes.assign(inhibiting, "own", np.tile(waves(self.phases), (count, 1)))
         self.scale()
         if explicit:
-            self._one_by_one(sites, constants)
+            self._one_by_one(sites)
 
     def all_constants(self) -> dict[str, Any]:
         own, shared, weight = self.own, self.settings.sheets, self.g_leak * b2.second
@@ -256,6 +258,11 @@ class Attractors(Part):
         periods = np.array([torus.period for torus in self.tori]) / self.haste()
         return np.log(np.minimum(periods, COARSE) / FINE) / np.log(COARSE / FINE)
 
+    def slowness(self) -> Floats:
+        """Beyond the coarsest period that was tuned, the synapses slow down, or noise would move a bump
+        further."""
+        return np.maximum([torus.period / self.haste() / COARSE for torus in self.tori], 1)
+
     def scale(self) -> None:
         """Suit each sheet's synapses to its period: the finer it is, the faster its bump must go round."""
         own, share = self.own, self.coarseness
@@ -268,12 +275,14 @@ class Attractors(Part):
         times = between(own.excitation_time, own.coarse_excitation_time) * (COARSE / FINE) ** share.clip(
             max=0
         )
-        self.set("tau_excitation", np.maximum(times, self.settings.sheets.prompt_time))
+        self.set(
+            "tau_excitation", np.clip(times * self.slowness(), self.settings.sheets.prompt_time, SLOWEST)
+        )
         along = np.array([self.directions @ torus.directions.T for torus in self.tori])
         shifts = between(own.shift, own.coarse_shift)
         self._shifted, read = (
             (np.exp(1j * by[:, None, None] * along)[:, :, None] * waves(self.phases)).reshape(-1, 3)
-            for by in (shifts, shifts * self.lookahead() * self.get("is_vector"))
+            for by in (shifts, shifts * self.lookahead() / self.slowness() * self.get("is_vector"))
         )
         modes.assign(self._exciting, "read", read)
         if self.settings.sheets.synapses == "shuffled":
@@ -295,25 +304,26 @@ class Attractors(Part):
             namespace=dict(constants),
         )
 
-    def _one_by_one(self, sites: b2.NeuronGroup, constants: Mapping[str, Any]) -> None:
+    def _one_by_one(self, sites: b2.NeuronGroup) -> None:
         link(self.interneurons, self.inputs, "sheet", "own_share", "excitation", "tau_excitation")
         own = waves(self.phases)
         excitation = 1.5 + (self._shifted @ own.conj().T).real
         inhibition = np.tile(self.own.uniformity - (own @ own.conj().T).real, (len(self.tori), 1))
-        for name, source, target, weights, unit in (
-            ("excitation", self.cells, self.interneurons, excitation, "cells*tau_excitation_post"),
-            ("inhibition", self.interneurons, sites, inhibition, "sites*tau_inhibition"),
+        excitation /= self.size * np.repeat(self.get("tau_excitation"), self.size)[:, None]
+        inhibition /= self.sites * self.own.inhibition_time
+        for name, source, target, weights in (
+            ("excitation", self.cells, self.interneurons, excitation),
+            ("inhibition", self.interneurons, sites, inhibition),
         ):
             synapses = self.connect(
                 f"{self.GROUP}_explicit_{name}",
                 source,
                 target,
                 *all_pairs(len(source) // len(self.tori), self.sites, len(self.tori)),
-                model="w : 1 (constant)",
-                on_pre=f"summed_post += w / ({unit})",
-                namespace=dict(constants),
+                model="w : Hz (constant)",
+                on_pre="summed_post += w",
             )
-            synapses.w = weights.ravel()
+            synapses.w_ = weights.ravel()
 
     def enter(self, state: BrainState) -> None:
         self.set(

@@ -60,7 +60,8 @@ ROWS = """
 recalling = attending + release : 1
 open = recalling * (clip(4*grid_input, 0, 1) + 1 - signalling) : 1 (constant over dt)
 share = recalling * (grid_input/usual_total + (1 - signalling)*silent_share) : 1 (constant over dt)
-sensitivity = 1 / (plateau_width * clip(other_modules, fewest, inf)) : 1 (constant over dt)
+full_match = other_modules + uncued*clip(2*(fewest - other_modules), 0, 1) : 1
+sensitivity = 1 / (plateau_width * full_match) : 1 (constant over dt)
 fading = attending/tau_recurrent + release/tau_replay + (1 - recalling)/tau_reset : Hz (constant over dt)
 other_modules : 1
 usual_total : 1 (constant)
@@ -159,7 +160,8 @@ class ConjunctiveLayer(ObjectPart):
             own,
             ROWS,
             silent_share=SILENT_SHARE,
-            fewest=min(2, modules - 1),
+            fewest=min(2, modules - 1) - 0.5,
+            uncued=memory.uncued,
             plateau_width=memory.plateau_width,
             tau_recurrent=memory.recurrent_time * b2.second,
             tau_replay=memory.replay_recurrent_time * b2.second,

@@ -41,7 +41,7 @@ class Memory(ObjectPart):
         layer = self.circuit.conjunctive
         for index, name in enumerate(self.circuit.objects):
             cells = index * len(layer.vectors) + np.arange(len(layer.vectors))
-            rate = 160 / len(cells)
+            rate = 400 / len(cells)
             self.population(
                 f"{name}_recall", "recall", cells, group="recall", rate=rate, channel_vector=layer.vectors
             )

@@ -4,7 +4,7 @@ A phase is a series of bouts: a stretch of walking, one replay, one probe. Each 
 stream and depends only on the body's state, so a run can be saved and taken up again between any two.
 """
 
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from neuromodel.experiment.body import Body
 from neuromodel.experiment.phases.planning import Planning
@@ -16,7 +16,7 @@ BOUT = 2.0
 Settings = TypeVar("Settings", bound=Phase)
 
 
-class PhasePlan(Generic[Settings]):
+class PhasePlan[Settings: Phase]:
     task: str
     """What its bar of progress says."""
     count = 0

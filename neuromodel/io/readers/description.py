@@ -20,7 +20,7 @@ def read_table(path: Path) -> dict[str, Any]:
     return dict(_in_lower_case(parse_toml(path, "Put text in quotes.")))
 
 
-def validated(model: type[Model], table: Mapping[str, Any]) -> Model:
+def validated[Model: BaseModel](model: type[Model], table: Mapping[str, Any]) -> Model:
     try:
         return model.model_validate(table)
     except ValidationError as error:
@@ -28,7 +28,7 @@ def validated(model: type[Model], table: Mapping[str, Any]) -> Model:
 
 
 @contextmanager
-def every_key_used(section: Model, name: str, where: str) -> Iterator[Model]:
+def every_key_used[Model: BaseModel](section: Model, name: str, where: str) -> Iterator[Model]:
     """The section, watched. If a key was given and nothing has asked for it by the end, that is refused.
 
     So a reader asks for a key only where it will act on it, and needs no list of the keys that it ignores.

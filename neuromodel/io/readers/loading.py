@@ -30,8 +30,8 @@ class Sessions(Sequence[Recording]):
     @overload
     def __getitem__(self, index: int) -> Recording: ...
     @overload
-    def __getitem__(self, index: slice) -> "Sessions": ...
-    def __getitem__(self, index: int | slice) -> "Recording | Sessions":
+    def __getitem__(self, index: slice) -> Sessions: ...
+    def __getitem__(self, index: int | slice) -> Recording | Sessions:
         return (
             replace(self, readers=self.readers[index]) if isinstance(index, slice) else self.readers[index]()
         )

@@ -197,7 +197,7 @@ def reading(path: Path, what: str, max_bytes: float = MAX_BYTES) -> Iterator[Non
     check_readable(path, max_bytes)
     try:
         yield
-    except (NeuromodelError, MemoryError):
+    except NeuromodelError, MemoryError:
         raise
     except Exception as error:
         raise NeuromodelError(

@@ -82,7 +82,7 @@ class Workspace:
             )
         try:
             saved = load_checkpoint(self._checkpoint)
-        except (BadZipFile, EOFError, KeyError, ValueError):
+        except BadZipFile, EOFError, KeyError, ValueError:
             raise self._damaged() from None
         if saved["fingerprint"] != self.fingerprint:
             raise NeuromodelError(

@@ -137,7 +137,7 @@ def _above(scores: Floats, times: Floats, settings: RippleSettings) -> Ints:
     cuts = np.unique([0, *below[:: PIECE // 2], len(scores)])
     spans = [
         span
-        for piece in map(slice, cuts, cuts[1:])
+        for piece in map(slice, cuts, cuts[1:], strict=False)
         for span in threshold_by_zscore(scores[piece], times[piece], settings.shortest, settings.threshold)
     ]
     return np.searchsorted(times, np.reshape(spans, (-1, 2)))

@@ -40,7 +40,7 @@ class Trial:
         starts: int,
         lengths: tuple[float, ...] = (0.6, 0.4),
         error: float = RECALL_ERROR,
-    ) -> "Trial":
+    ) -> Trial:
         course = random_course(rng, lengths)
         walls, found = shapely.multilinestrings(course.arena.walls), np.zeros((0, 2))
         while len(found) < starts:

@@ -11,6 +11,7 @@ from neuromodel._util.files import writing
 from neuromodel.experiment.protocol import lay_out
 from neuromodel.io.recording import Spikes
 from neuromodel.io.runs.run import Run
+from neuromodel.measures.anchored import ANCHORED, anchored_times
 from neuromodel.measures.decoding import coherence, decode_position, decode_vector, track_bump
 from neuromodel.measures.rate_maps import rate_maps
 from neuromodel.settings.scaling import grid_spacing
@@ -18,7 +19,6 @@ from neuromodel.studies.protocols import BLIND, FIND_GOAL, NOTHING_RECALLED, for
 from neuromodel.studies.rows import Row
 from neuromodel.studies.study import Trials
 
-THETA_CYCLE = 0.125
 END = 16
 """The theta cycles at the end of a walk in which its error is taken."""
 WALKING_SPEEDS, DASH, REPLAY_SPEEDS = (0.05, 0.1, 0.2, 0.4, 0.7), 1.5, (2.0, 3.5, 5.0, 6.0)
@@ -74,13 +74,14 @@ def speeds(trials: Trials) -> Iterator[Row]:
     ]
     phases = [WALK, {"kind": "rest", **BLIND}, *replays]
     run = _from_goal(trials, phases, {"world.path": str(path), "controls.plasticity": False})
-    sheets, events, stops = _sheets(run), run.epochs("replay"), run.epochs("explore")[0, 0] + legs.cumsum()
+    integrators, sweepers = _sheets(run, walking=True), _sheets(run, walking=False)
+    events, stops = run.epochs("replay"), run.epochs("explore")[0, 0] + legs.cumsum()
 
     walks = [np.arange(stop - leg + 0.1, stop - 0.1, 0.025) for stop, leg in zip(stops, legs, strict=True)]
     replayed = [np.arange(start + 0.005, stop - 0.004, 0.005) for start, stop in events]
-    for label, tried, stretches, window, commanded in (
-        ("Behaving", WALKING_SPEEDS, walks[:-2], THETA_CYCLE, run.behaviour),
-        ("In replay", REPLAY_SPEEDS, replayed, 0.01, run.imagined),
+    for label, tried, stretches, window, commanded, sheets in (
+        ("Behaving", WALKING_SPEEDS, walks[:-2], 0.05, run.behaviour, integrators),
+        ("In replay", REPLAY_SPEEDS, replayed, 0.01, run.imagined, sweepers),
     ):
         gains = [
             sign * _gain(track_bump(s, t, window), commanded.at(t)) for s, sign in sheets for t in stretches
@@ -93,10 +94,10 @@ def speeds(trials: Trials) -> Iterator[Row]:
     stop = run.epochs("explore")[0, 1]
     times = np.arange(stop - 2 * LEG / DASH, stop + 0.5, 0.025)
     moved = np.diff(run.behaviour.at(times[[0, -1]]), axis=0)[0]
-    dashed = [100 * np.hypot(*(sign * track_bump(s, times, 0.05)[-1] - moved)) for s, sign in sheets]
+    dashed = [100 * np.hypot(*(sign * track_bump(s, times, 0.05)[-1] - moved)) for s, sign in integrators]
     yield Row(f"Error after a dash at {DASH} m/s, worst sheet (cm)", dashed, "median", "≤ 5", ideal=0)
     around = events + np.array([-0.08, 0.15])
-    returned = [[100 * np.hypot(*track_bump(s, times, 0.08)[1]) for times in around] for s, _ in sheets]
+    returned = [[100 * np.hypot(*track_bump(s, times, 0.08)[1]) for times in around] for s, _ in sweepers]
     yield Row("Return after a replay with no cue, worst sheet (cm)", returned, "median", "≤ 8", ideal=0)
 
 
@@ -119,7 +120,7 @@ def _from_goal(
     trials: Trials,
     phases: Sequence[Any],
     settings: Mapping[str, Any],
-    record: Sequence[str] = ("grid", "goal_attractor", "goal_vector"),
+    record: Sequence[str] = ("grid", "integrator", "goal_attractor", "goal_vector"),
 ) -> Run:
     """The goal is at the start, and is sensed only there. There is no position cue unless it is asked for."""
     phases = [{"kind": "rest", "time": 1.0}, *phases]
@@ -128,16 +129,20 @@ def _from_goal(
     return trials.run(phases, settings | {"world.goal": start.tolist()}, record)
 
 
-def _sheets(run: Run) -> list[tuple[Spikes, int]]:
-    """Each attractor's spikes, and whether its bump moves with the animal (1) or against it (-1)."""
-    return [(run.spikes(name), 1) for name in run.names("grid")] + [(run.spikes("goal_attractor"), -1)]
+def _sheets(run: Run, walking: bool) -> list[tuple[Spikes, int]]:
+    """The spikes of each integrator, or else each sweeper, and whether its bump moves with the animal (1) or
+    against it (-1)."""
+    *grids, vector = (
+        [f"{name}_integrator" for name in (*run.names("grid"), "goal")]
+        if walking
+        else [*run.names("grid"), "goal_attractor"]
+    )
+    return [(run.spikes(name), 1) for name in grids] + [(run.spikes(vector), -1)]
 
 
 def _cycles(run: Run) -> tuple[Floats, Floats]:
     """One time in each theta cycle of the walk, and where the agent is then."""
-    times = np.concatenate(
-        [np.arange(start, stop - THETA_CYCLE, THETA_CYCLE) for start, stop in run.epochs("explore")]
-    )
+    times = anchored_times(run, run.epochs("explore"))
     return times, run.behaviour.at(times)
 
 
@@ -146,15 +151,15 @@ def vector_errors(run: Run) -> Floats:
     times, truth = _cycles(run)
     lit = times > run.spikes("goal_vector").times[0]
     times, truth = times[lit], truth[lit]
-    decoded = run.goal - decode_vector(run.spikes("goal_vector"), times, THETA_CYCLE)
+    decoded = run.goal - decode_vector(run.spikes("goal_vector"), times, ANCHORED)
     return 100 * np.fmin(np.linalg.norm(decoded - truth, axis=-1), NOTHING_RECALLED)
 
 
 def _errors(run: Run) -> tuple[Floats, ...]:
     """In centimetres, over time: of the position from all modules, of each alone, and of the goal vector."""
     (times, truth), grids = _cycles(run), [run.spikes(name) for name in run.names("grid")]
-    position = decode_position(grids, run.arena, times, THETA_CYCLE)
-    modules = np.array([truth[0] + track_bump(grid, times, THETA_CYCLE) for grid in grids])
+    position = decode_position(grids, run.arena, times, ANCHORED)
+    modules = np.array([truth[0] + track_bump(grid, times, ANCHORED) for grid in grids])
     errors = (np.linalg.norm(decoded - truth, axis=-1) for decoded in (position, modules))
     return *(100 * np.fmin(error, NOTHING_RECALLED) for error in errors), vector_errors(run)
 
@@ -164,7 +169,7 @@ def _at_rest(trials: Trials, time: float, settings: Mapping[str, Any]) -> tuple[
     run = _from_goal(
         trials, [{"kind": "rest", "time": time, **BLIND}], {"controls.replay": False, **settings}
     )
-    times, sheets = np.arange(1.1, run.duration - 0.1, 0.2), _sheets(run)
+    times, sheets = np.arange(1.1, run.duration - 0.1, 0.2), _sheets(run, walking=True)
     return (
         [coherence(spikes, times, 0.2)[-1] for spikes, _ in sheets],
         [100 * np.hypot(*track_bump(spikes, times, 0.2)[-1]) for spikes, _ in sheets],

@@ -12,8 +12,8 @@ from neuromodel.io.recording import Recording
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.decoding import bump_waves, decode_vector, torus_of
 from neuromodel.measures.lfp.theta import theta_rhythm
-from neuromodel.measures.physiology import physiology
 from neuromodel.measures.replay.motion import Motion
+from neuromodel.measures.replay.physiology import physiology
 from neuromodel.studies.protocols import BLIND, forage
 from neuromodel.studies.rows import Row
 from neuromodel.studies.study import Trials
@@ -58,6 +58,8 @@ def sweeps(trials: Trials) -> Iterator[Row]:
     settings = {"world.path": "rat", "duration": 200, "controls.sweeps": False, "record.sheet_cells": 60}
     still = foraging(trials.run([{"kind": "explore", **BLIND}], settings, ["grid", "place"]))
     recording = foraging(run := forage(trials))
+    conjunctive = np.char.find(recording.spikes.population.cells["label"], "conjunctive") >= 0
+    recording = replace(recording, spikes=recording.spikes.select(np.flatnonzero(~conjunctive)))
     for kind in ("grid", "place"):
         found, control = physiology(recording, kind), physiology(still, kind)
         fall = -np.degrees(np.nanmedian(found.precession))

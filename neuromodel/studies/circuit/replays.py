@@ -13,12 +13,12 @@ from neuromodel.io.readers.runs import from_run
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.firing import participation
 from neuromodel.measures.lfp.ripples import Ripples, find_ripples
-from neuromodel.measures.physiology import active_cells
 from neuromodel.measures.probes import score_probes
 from neuromodel.measures.replay.candidates import overlapping
 from neuromodel.measures.replay.detection import find_replay
 from neuromodel.measures.replay.motion import Motion
 from neuromodel.measures.replay.output import summary
+from neuromodel.measures.replay.physiology import active_cells
 from neuromodel.settings.analysis import Analysis
 from neuromodel.studies.protocols import (
     BLIND,
@@ -97,14 +97,14 @@ def walls(trials: Trials) -> Iterator[Row]:
     object."""
     walk = {"kind": "explore", "time": 90, **BLIND}
     lesions: list[list[str]] = [[], ["boundary"], ["place"]]
-    phases = [walk, TO_GOAL, *({"kind": "replay", "count": 20, "silence": cells} for cells in lesions)]
+    phases = [walk, TO_GOAL, *(REPLAY | {"count": 20, "silence": cells, "learn": False} for cells in lesions)]
     settings = {"world.walls": [0.6], "world.speed": 0.3, "controls.wall_cells": False}
     run = trials.run(phases, settings, ())
     events = np.array_split(run.epochs("replay")[-20 * len(lesions) :], len(lesions))
     for own, name, target in zip(events, ("", "boundary", "place"), ("≤ 5", "≥ 20", "≥ 20"), strict=True):
-        label = f"– with {name} cells silent (%)" if name else "Replays that cross the wall (%)"
-        yield Row(label, _crossing(run, own, run.arena.walls), "percent", target)
-    yield Row("Replays that leave the arena (%)", _crossing(run, events[0], run.arena.borders), "percent")
+        for barrier, lines in (("the wall", run.arena.walls), ("a border", run.arena.borders)):
+            label = f"Replays that cross {barrier}{f', {name} cells silent' * bool(name)} (%)"
+            yield Row(label, _crossing(run, own, lines), "percent", target)
 
 
 def guidance(trials: Trials) -> Iterator[Row]:

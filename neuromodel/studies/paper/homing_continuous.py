@@ -59,7 +59,7 @@ class ContinuousHoming:
     def escape_limit(self, walk: int) -> int:
         return walk
 
-    def q_learner(self) -> "PlaceCellHomer":
+    def q_learner(self) -> PlaceCellHomer:
         return PlaceCellHomer(self)
 
 

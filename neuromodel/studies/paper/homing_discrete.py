@@ -58,7 +58,7 @@ class DiscreteHoming:
     def escape_limit(self, walk: int) -> int:
         return 25
 
-    def q_learner(self) -> "TableHomer":
+    def q_learner(self) -> TableHomer:
         return TableHomer(self)
 
 
