@@ -21,8 +21,8 @@ def test_a_loop_leads_the_agent_lets_it_steer_and_gets_a_dataset(tmp_path, agent
             seen += session.spikes("grid_0").cells.tolist() if agent == "spiking" else []
         session.do("replay", count=25)
         session.carry([0.2, 0.8])
-        heading = None
-        while np.hypot(*(session.position - GOAL)) > 0.04 and session.time < 2000 * session.agent.step_time:
+        heading, deadline = None, session.time + 1000 * session.agent.step_time
+        while np.hypot(*(session.position - GOAL)) > 0.04 and session.time < deadline:
             heading = session.step(
                 session.position + (0 if heading is None else 0.2 * tick * heading), navigate=True
             ).heading

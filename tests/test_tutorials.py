@@ -10,6 +10,7 @@ import re
 import shutil
 import subprocess
 import sysconfig
+from annotationlib import Format
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -85,7 +86,9 @@ def undocumented(function, text):
         for parameter in section.value
         if parameter.description
     }
-    return (set(inspect.signature(function).parameters) - {"self", "cls"}) ^ described
+    return (
+        set(inspect.signature(function, annotation_format=Format.STRING).parameters) - {"self", "cls"}
+    ) ^ described
 
 
 @pytest.mark.parametrize("name", PUBLIC)

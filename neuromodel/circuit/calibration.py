@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import PchipInterpolator
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.cache import cached_file
@@ -149,9 +150,7 @@ class _Rig(Assembly):
         walking = self._speeds(integrators, WALKING_TIME * max(self._torus.period, 1) ** 0.5)
         curves = _smooth(self._means(walking)), self._means(replaying), self._means(lengths)
         tops = WALKING_PUSH, replay, sweep
-        return np.array(
-            [[top * LEVELS, np.maximum.accumulate(c)] for top, c in zip(tops, curves, strict=True)]
-        )
+        return np.array([_filled_in(top, curve) for top, curve in zip(tops, curves, strict=True)])
 
     def _enter(self, mode: Mode) -> None:
         self.enter(BrainState(mode, learning=False))
@@ -188,6 +187,13 @@ class _Rig(Assembly):
                 "nearer to their defaults."
             )
         return means.clip(0)
+
+
+def _filled_in(top: float, answers: Floats) -> Floats:
+    """Pushes and answers at finer steps, which never fall. Straight lines would cut the curve's corners."""
+    levels = np.linspace(0, 1, 41)[1:]
+    curve = PchipInterpolator(np.pad(LEVELS, (1, 0)), np.pad(np.maximum.accumulate(answers), (1, 0)))
+    return np.array([top * levels, curve(levels)])
 
 
 def _smooth(speeds: Floats) -> Floats:

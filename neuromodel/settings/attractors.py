@@ -63,7 +63,7 @@ class Sheets(Section):
     faintest: float = Field(0.1, gt=0, le=10)
     """A sheet whose tuned rate is below this signals nothing, and one at twice this signals fully, Hz."""
     synapses: Literal["factorised", "explicit", "shuffled"] = Field("factorised", json_schema_extra=FIXED)
-    """The same weights as seven shared modes or one by one (slow), or shuffled among the cells, as a
+    """The same weights as seven shared modes or one by one (slow), or one by one and shuffled, as a
     lesion."""
 
 

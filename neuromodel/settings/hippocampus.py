@@ -40,11 +40,11 @@ class Layer(PrincipalCell):
     depolarisation: Depolarisation = 0.45
     adaptation: Adaptation = 0.35
     adaptation_time: AdaptationTime = 0.04
-    tonic: Tonic = 0.1
+    tonic: Tonic = 0.108
     spread: Spread = 0.25
     grid_threshold: GridThreshold
     grid_time: GridTime
-    sharp_wave: SharpWave = 0.004
+    sharp_wave: SharpWave = 0.001
     inhibition: Inhibition = 0.004
     feedback: Feedback = 0.0002
 
@@ -58,7 +58,7 @@ class Place(Layer):
     """Grid channels along each side of a module's torus."""
     drive: float = Field(0.9, ge=0, le=20)
     """Excitation by coincident grid and sensory input while moving."""
-    replay_drive: float = Field(5.68, ge=0, le=20)
+    replay_drive: float = Field(5.0, ge=0, le=20)
     """The same in replay, where the sensory input is completed from the grid code."""
     completion: float = Field(0.55, ge=0, le=1)
     """While moving, the share of the sensory input that is completed from the grid code."""
@@ -106,10 +106,8 @@ class Conjunctive(Layer):
 class Memory(Section):
     """Plastic recurrent synapses among conjunctive cells, and recall through them. Tuned."""
 
-    rule: str = Field(
-        "w += presynaptic_trace * (potentiation*(1 - w) - depression*w)", json_schema_extra=FIXED
-    )
-    """Brian2 code that runs at each postsynaptic spike while objects may be encoded."""
+    rule: str = Field("w += potentiation * presynaptic_trace * (1 - w)", json_schema_extra=FIXED)
+    """Brian2 code that runs at each postsynaptic spike that encodes."""
     trace_time: float = Field(0.00961, ge=0.002, le=0.2)
     """Decay of the presynaptic trace, s."""
     learning_rate: float = Field(2.78, ge=0, le=10)
@@ -117,12 +115,13 @@ class Memory(Section):
     least_coincidence: float = Field(0.106, ge=0, le=1)
     """That least input, so that a stray spike writes nothing."""
     forgetting_rate: float = Field(0.158, ge=0, le=1)
-    """The 'depression' of the rule, in a cell that is recalled while its vector channel is silent."""
+    """Share of its weights from active cells that a spike takes away, in a cell that is recalled while its
+    vector channel is silent."""
     silence: float = Field(0.111, gt=0, le=1)
     """A vector channel is silent below this input."""
     cue: float = Field(1.0, ge=0, le=10)
     """Excitation by grid input alone, in a cell that has stored something."""
-    replay_cue: float = Field(1.81, ge=0, le=10)
+    replay_cue: float = Field(1.3, ge=0, le=10)
     """The same in replay."""
     recurrent_time: float = Field(0.0294, ge=0.002, le=0.2)
     """Decay of the recurrent synapses, which saturate, s."""
@@ -132,7 +131,7 @@ class Memory(Section):
     """Recurrent input, as a share of a full match, at which a dendrite's plateau begins,"""
     plateau_width: float = Field(0.164, gt=0, le=2)
     """and the further share at which it is whole."""
-    uncued: float = Field(5.5, gt=0, le=50)
+    uncued: float = Field(6.2, gt=0, le=50)
     """A full match counts one for each other module that signals. With fewer than two, it counts so many
     more, so that a recalled pattern can hold itself up and a chance one cannot start."""
     strength: float = Field(1.24, ge=0, le=10)

@@ -28,12 +28,14 @@ FILE_SETTINGS = ("world.path", "memory_from", "inputs_from")
 KEYWORDS = ("agent", "kind", "synapses", "door", "start", "backend", "action", "state")
 RENAMED_PLANNERS = {"neuromodel.compare.predictions:grounded_momentum": "grounded-momentum"}
 """What saved runs may name, and what that is now called."""
+FIRST_RULE = "w += (presynaptic_trace - w) / (encoded_post + prior_spikes)"
 STILL_MEANT = {
     "sheets": "design_speed synapses",
     "vector": "period side",
     "anchors": "contact tolerance",
     "motor": "size",
-    **dict.fromkeys(("conjunctive", "memory", "place", "sensory", "policy"), ""),
+    "memory": "rule",
+    **dict.fromkeys(("conjunctive", "place", "sensory", "policy"), ""),
 }
 
 
@@ -113,6 +115,13 @@ def _saved(path: Path) -> dict[str, Any]:
             phase["planner"] = RENAMED_PLANNERS[phase["planner"]]
     if "integrators" not in (circuit := table["circuit"]):
         table["circuit"] = {name: _kept(name, value) for name, value in circuit.items()}
+        if table["circuit"]["memory"].get("rule") == FIRST_RULE:
+            del table["circuit"]["memory"]["rule"]
+        if table["agent"] == "spiking":
+            note = (
+                f"{path} was made by the circuit of version 0.2.0 or before. Today's has its own constants."
+            )
+            warnings.warn(note, stacklevel=2)
     experiment = _without_idle(_validated(table, {}))
     return _plain(experiment) | {"inputs_from": str(path.absolute()), "trust_code": not experiment.code}
 

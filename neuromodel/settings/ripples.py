@@ -27,13 +27,13 @@ class Ca3(PrincipalCell):
     refractory: Refractory = 0.002
     noise: Noise = 0.00139
     depolarisation: Depolarisation = 0.0
-    adaptation: Adaptation = 0.0854
+    adaptation: Adaptation = 0.0302
     adaptation_time: AdaptationTime = 0.047
-    fatigue: float = Field(0.00274, ge=0, le=1)
+    fatigue: float = Field(0.00118, ge=0, le=1)
     """A slower hyperpolarising conductance that a spike adds,"""
-    fatigue_time: float = Field(0.53, ge=0.01, le=10)
+    fatigue_time: float = Field(0.671, ge=0.01, le=10)
     """and its decay, s."""
-    bias: float = Field(0.188, ge=0, le=2)
+    bias: float = Field(0.146, ge=0, le=2)
     """Tonic excitation in awake rest, which sets the rate of ripples."""
     sleep_bias: float = Field(1.03, ge=0, le=3)
     """That in sleep, as a multiple of it. Imposed."""
@@ -45,17 +45,17 @@ class Ca3(PrincipalCell):
     """That in a scripted replay, as a multiple, so that it has a ripple."""
     stillness: float = Field(1.0, ge=0.1, le=60)
     """Time for which the animal must be still before ripples can arise, s."""
-    slow_noise: float = Field(0.0422, ge=0, le=1)
+    slow_noise: float = Field(0.0809, ge=0, le=1)
     """SD of a fluctuation of the bias that all the cells share,"""
-    slow_noise_time: float = Field(0.251, ge=0.01, le=10)
+    slow_noise_time: float = Field(0.259, ge=0.01, le=10)
     """and its time constant, s."""
-    excitation: float = Field(0.0103, ge=0, le=1)
+    excitation: float = Field(0.0175, ge=0, le=1)
     """Weight among them,"""
-    excitation_time: float = Field(0.0163, ge=0.002, le=0.2)
+    excitation_time: float = Field(0.0184, ge=0.002, le=0.2)
     """and the decay of those synapses, s."""
-    depression: float = Field(0.599, ge=0, le=1)
+    depression: float = Field(0.627, ge=0, le=1)
     """Share of their resources that a spike uses,"""
-    recovery_time: float = Field(0.0708, ge=0.002, le=0.2)
+    recovery_time: float = Field(0.182, ge=0.002, le=0.2)
     """and the time in which those recover, s."""
     inhibition: float = Field(0.00276, ge=0, le=1)
     """Weight from the basket cells,"""
@@ -71,12 +71,12 @@ class Basket(Cell):
     membrane_time: MembraneTime = 0.008
     reset: Reset = -0.062
     refractory: Refractory = 0.001
-    noise: Noise = 0.00754
+    noise: Noise = 0.0077
     bias: float = Field(0.612, ge=0, le=5)
     """Tonic excitation."""
     theta: float = Field(0.2, ge=0, le=5)
     """Excitation by the septum while moving, which swings between nothing and twice this at theta."""
-    excitation: float = Field(0.0225, ge=0, le=1)
+    excitation: float = Field(0.0134, ge=0, le=1)
     """Weight from the CA3 cells,"""
     excitation_time: float = Field(0.002, ge=0.002, le=0.2)
     """and the decay of those synapses, s."""
@@ -93,7 +93,7 @@ class Release(Cell):
     reset: Reset = -0.06
     refractory: Refractory = 0.002
     noise: Noise = 0.001
-    weight: float = Field(0.0869, ge=0, le=1)
+    weight: float = Field(0.0558, ge=0, le=1)
     """Weight from the CA3 cells."""
     recurrence: float = Field(0.15, ge=0, le=2)
     """Excitation that they give each other during a replay, so that it does not flicker."""

@@ -8,7 +8,7 @@ from neuromodel._util.progress import silent
 
 @pytest.fixture(scope="session")
 def small():
-    return nm.load_experiment(Path(__file__).with_name("small.toml"), {"record.sheet_cells": 2304})
+    return nm.load_experiment(Path(__file__).with_name("small.toml"), {"record.sheet_cells": 3456})
 
 
 @pytest.fixture(scope="session")

@@ -29,7 +29,7 @@ def test_traces_are_what_a_brian2_monitor_sees(small, tmp_path):
     changes = {"phases": [{"kind": "rest", "time": 0.2}], "record.traces": ["grid_1:7"]}
     simulation = nm.Simulation(nm.load_experiment(small, changes))
     circuit = simulation.agent.circuit
-    monitor = b2.StateMonitor(circuit.sheets.cells, "v", [2304 + 7], clock=circuit.clock, name="monitor")
+    monitor = b2.StateMonitor(circuit.sweepers.cells, "v", [3456 + 7], clock=circuit.clock, name="monitor")
     circuit.network.add(monitor)
     traces = simulation.run(tmp_path / "run.h5", progress=silent).traces("grid_1")
     np.testing.assert_allclose(traces.times, np.arange(40) * 0.005)
@@ -49,10 +49,9 @@ def test_snapshots_follow_learning(small_run):
     assert len(final["weight"]) > 100
     np.testing.assert_equal(small_run.memory(snapshot=-1), final)  # Probes learn nothing.
     # Synapses join cells of one vector channel and two modules.
-    (pre_module, pre_channel), (post_module, post_channel) = (
-        (final[end] // (16 * 49), final[end] % 49) for end in ("pre", "post")
-    )
-    assert (pre_channel == post_channel).all() and (pre_module != post_module).all()
+    modules = np.repeat(range(4), np.arange(4, 8) ** 2)
+    assert (final["pre"] % 49 == final["post"] % 49).all()
+    assert (modules[final["pre"] // 49] != modules[final["post"] // 49]).all()
 
 
 def test_the_estimate_is_near_the_truth(small, small_run):

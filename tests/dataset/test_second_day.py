@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import neuromodel as nm
-from neuromodel._util.torus import square_lattice
 from neuromodel.io.runs.inheritance import memories_of
+from neuromodel.measures.recall import recalls
 
 VERSION_1 = Path(__file__).with_name("format-1.h5")
 WORLD = {
@@ -102,14 +102,19 @@ def test_the_anchor_that_version_0_1_lacks_is_rebuilt(simulate, shift, noticed):
     assert bool(run.spike_counts["goal_novelty"]) == noticed
 
 
-def test_an_oblong_arenas_old_channels_are_moved_to_the_vectors_that_they_stood_for(tmp_path):
+def test_the_first_circuits_memory_still_leads_to_its_goal(simulate):
+    old = nm.Run(VERSION_1)
+    inherited = memories_of(old, "memory", context=True)
+    assert len(inherited["goal/inherited_vector"]) > 30
+    places = old.goal - inherited["goal/inherited_vector"]
+    starts = places[old.arena.contains(places)][::10][:6].tolist()
+    probe = {"kind": "probe", "count": len(starts), "starts": starts, "time": 0.25, "hide_objects": True}
+    run = simulate("forage", {"memory_from": str(VERSION_1), "phases": [probe]})
+    assert np.median(recalls(run, run.epochs("probe")).errors) < 0.15
+
+
+def test_an_oblong_arenas_old_channels_stood_for_shorter_vectors(tmp_path):
     with h5py.File(path := shutil.copy(VERSION_1, tmp_path), "r+") as file:
         file["world/bounds"][1] = 1.0, 0.4
-    old, new = nm.Run(path).memory(), memories_of(nm.Run(path), "memory")
-    lattice = square_lattice(np.linspace(-1, 1, 7))
-    before = np.average(lattice[old["pre"] % 49] * [1, 0.4], 0, old["weight"])
-    np.testing.assert_allclose(
-        np.average(lattice[new["goal/pre"] % 49], 0, new["goal/weight"]), before, atol=0.1
-    )
-    assert (new["goal/pre"] % 49 == new["goal/post"] % 49).all()
-    assert new["goal/weight"].max() <= old["weight"].max()
+    vectors = memories_of(nm.Run(path), "memory", context=True)["goal/inherited_vector"]
+    assert 0 < np.abs(vectors[:, 1]).max() <= 0.4

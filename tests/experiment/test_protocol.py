@@ -17,7 +17,11 @@ class Witness:
     populations, kinds = (), {"goal_vector": "vector"}
 
     def __init__(self, settings, phases=None):
-        short = {"phases": phases} if phases else {"replay.count": 6, "probe.time": 0.1}
+        short = (
+            {"phases": phases}
+            if phases
+            else {"replay.count": 6, "replay.planner": "coverage", "probe.time": 0.1}
+        )
         experiment = nm.load_experiment("shortcut", short | settings)
         self.protocol, self.seen = lay_out(experiment), []
         driver = Driver(self.protocol, self)

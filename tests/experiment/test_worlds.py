@@ -132,12 +132,12 @@ def test_rooms_go_on_from_a_checkpoint_with_the_same_spikes():
         bouts[0]["populations/place/spike_times"]
     )
     np.testing.assert_equal(first.agent.memories(), second.agent.memories())
-    assert len(first.agent.memories()["room1_back_door/weight"])
+    assert len(first.agent.memories()["back_door/weight"])
 
 
 def test_any_population_can_be_silenced_and_comes_back(simulate):
     walk = {"kind": "explore", "time": 2}
-    run = simulate("forage", {"phases": [walk, walk | {"silence": ["sensory"]}, walk]})
+    run = simulate("forage", {"phases": [walk, walk | {"silence": ["place"]}, walk]})
     counts = [len(run.spikes("place", start + 0.5, start + 2).times) for start in (0, 2, 4)]
     assert counts[1] == 0 < min(counts[0], counts[2])
 
@@ -155,7 +155,9 @@ def test_an_object_that_is_only_grazed_is_not_yet_found(tmp_path):
 
 def test_defaults_follow_the_arena_unless_they_are_set():
     def fitted(**more):
-        return lay_out(nm.load_experiment("shortcut", {"world.size": [4, 3], **more})).experiment
+        return lay_out(
+            nm.load_experiment("shortcut", {"world.size": [4, 3], "replay.planner": "coverage", **more})
+        ).experiment
 
     assert (fitted().circuit.grid.spacing, fitted().phases[1].longest, fitted().phases[2].time) == (
         1.2,

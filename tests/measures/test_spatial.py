@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from opexebo import analysis
 
 from neuromodel._util.torus import Torus, waves
 from neuromodel.io.recording import Population, Spikes
@@ -10,6 +9,7 @@ from neuromodel.measures.decoding import decode_position, decode_vector
 from neuromodel.measures.fields import find_fields
 from neuromodel.measures.gridness import autocorrelogram, grid_score
 from neuromodel.measures.rate_maps import rate_maps
+from neuromodel.studies.circuit.attractors import opexebo_score
 from neuromodel.world.arena import Arena
 from neuromodel.world.foraging import forage
 
@@ -52,7 +52,7 @@ def test_gridness_agrees_with_opexebo_and_spacing_is_peak_to_peak():
     maps = maps_of(grid_cells(Torus(0.4, 0.2), 3))
     for rates in maps.rates:
         ours = grid_score(autocorrelogram(rates))
-        theirs, _ = analysis.grid_score(analysis.autocorrelation(np.ma.masked_invalid(rates)))
+        theirs, _ = opexebo_score(rates)
         assert ours.gridness == pytest.approx(theirs, abs=0.1)
         assert ours.spacing * maps.bin_size == pytest.approx(0.4, rel=0.05)
 

@@ -111,7 +111,7 @@ def test_saved_text_stays_text_and_a_label_is_not_maths(recording, tmp_path):
         (lambda run: plots.rate_maps(run, "grid"), "Choose one of: grid_0"),
         (lambda run: plots.rate_maps(run, time=1e4), "Choose from 0 to"),
         (lambda run: plots.rate_maps(run, "goal_novelty"), "fires enough"),
-        (lambda run: plots.replay(run, 40), "has 40 replays"),
+        (lambda run: plots.replay(run, 400), "replays, and so no number 400"),
         (lambda run: plots.replay(run, ax=Figure().subplots(2)), "Give one, or 5"),
         (lambda run: plots.save(Figure(), "figure.svgg"), "Did you mean 'svg'"),
     ],

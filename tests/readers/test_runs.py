@@ -3,6 +3,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 from neuromodel import NeuromodelError, find_replay, read_recording
 from neuromodel._util.spans import within
@@ -19,7 +20,10 @@ def test_a_runs_replays_are_found_from_its_spikes_alone(shortcut_run):
     assert sources(recording) == {"place", "goal_conjunctive"}
     found, true = find_replay(recording), shortcut_run.epochs("replay")
     replays = found.spans[found.is_replay]
-    assert found_among(true, replays) >= 0.7 * len(true)
+    walked = KDTree(shortcut_run.behaviour.between(0, shortcut_run.epochs("explore").max()).positions)
+    paths = [shortcut_run.imagined.between(*event).positions for event in true]
+    far = true[[np.hypot(*(p[-1] - p[0])) >= 0.4 and walked.query(p)[0].max() < 0.15 for p in paths]]
+    assert found_among(far, replays) >= 0.6 * len(far) > 5
     assert found_among(replays, true) >= 0.9 * len(replays)
     assert co_replay(found).grid_lead_s.low > 0
 

@@ -184,7 +184,7 @@ class Attractors(Part):
                 rate=20,
                 phase=self.phases,
             )
-        self._explicit = self.settings.sheets.synapses == "explicit"
+        self._explicit = self.settings.sheets.synapses != "factorised"
         self.synapse_count = len(self.tori) * (self.size + self.sites) * self.sites * self._explicit
 
     def build(self) -> None:
@@ -285,8 +285,6 @@ class Attractors(Part):
             for by in (shifts, shifts * self.lookahead() / self.slowness() * self.get("is_vector"))
         )
         modes.assign(self._exciting, "read", read)
-        if self.settings.sheets.synapses == "shuffled":
-            stream(self.circuit.experiment.seed, "shuffled weights").shuffle(self._shifted)
         modes.assign(self._exciting, "shifted", self._shifted)
 
     def _onto_modes(
@@ -323,6 +321,9 @@ class Attractors(Part):
                 model="w : Hz (constant)",
                 on_pre="summed_post += w",
             )
+            if self.settings.sheets.synapses == "shuffled":
+                rng = stream(self.circuit.experiment.seed, "shuffled weights")
+                weights = rng.permuted(weights.reshape(len(self.tori), -1), axis=1)
             synapses.w_ = weights.ravel()
 
     def enter(self, state: BrainState) -> None:

@@ -127,7 +127,12 @@ class ConjunctiveLayer(ObjectPart):
         for index, name in enumerate(circuit.objects):
             cells = row * self.columns + index * count + channel
             self.population(
-                f"{name}_conjunctive", "conjunctive", cells, group="conjunctive", rate=0.5, **table
+                f"{name}_conjunctive",
+                "conjunctive",
+                cells,
+                group="conjunctive",
+                rate=max(0.5, 10_000 / len(cells)),
+                **table,
             )
         self.synapse_count = self.columns * circuit.vector_cells.size // 4  # They take little memory.
 

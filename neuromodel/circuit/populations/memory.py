@@ -23,7 +23,13 @@ from neuromodel.circuit.wiring import all_pairs
 from neuromodel.engine import array
 
 TRANSMIT = "recurrent_post += w * transmitted_pre"
-PRESYNAPTIC_TRACE = "presynaptic_trace = eligibility_pre * exp(-since_spike_pre / tau_trace)\n"
+# The rule of the settings writes only for a spike that coincident input caused.
+LEARN = """
+presynaptic_trace = eligibility_pre * exp(-since_spike_pre / tau_trace)
+before = w
+{rule}
+w = before + int(potentiation > 0)*(w - before) - depression*presynaptic_trace*before
+"""
 INHERITED_INPUT = 0.7
 """What a vector channel gets from its own vector."""
 CEILING = 8.0
@@ -69,7 +75,7 @@ class Memory(ObjectPart):
             model="w : 1",
             dtype={"w": np.float32},
             on_pre=TRANSMIT,
-            on_post=PRESYNAPTIC_TRACE + settings.rule,
+            on_post=LEARN.format(rule=settings.rule),
             delay=dict.fromkeys(("pre", "post"), self.settings.membrane.delay * b2.second),
             namespace={"tau_trace": settings.trace_time * b2.second},
         )

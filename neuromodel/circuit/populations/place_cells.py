@@ -67,7 +67,14 @@ class PlaceCells(Part):
         row, feature = np.divmod(np.arange(self.rows.size * self.features), self.features)
         self.population("sensory", "sensory", self.features, rate=400 / self.features)
         table = {"module": self.rows.module[row], "phase": self.rows.phase[row]}
-        self.population("place", "place", len(row), rate=0.6, **table, feature=feature.astype(np.int32))
+        self.population(
+            "place",
+            "place",
+            len(row),
+            rate=max(0.6, 4000 / len(row)),
+            **table,
+            feature=feature.astype(np.int32),
+        )
 
     def build(self) -> None:
         circuit, settings, sensory = self.circuit, self.settings.place, self.settings.sensory

@@ -22,7 +22,8 @@ dbasket_rate/dt = -basket_rate / tau_inhibition : Hz
 dmutually/dt = -mutually / tau_mutual : Hz
 dwhim/dt = -whim/tau_whim + sqrt(2/tau_whim)*xi : 1
 
-ca3_exc = clip(bias*level + slow_noise*whim, 0*nS, inf*nS) + excitation*recurrent : siemens (constant over dt)
+excitability = bias*level + slow_noise*whim*clip(level, 0, 1) : siemens
+ca3_exc = clip(excitability, 0*nS, inf*nS) + excitation*recurrent : siemens (constant over dt)
 ca3_inh = inhibition * basket_rate : siemens (constant over dt)
 paced = septum * (theta_on - theta_wave) : siemens
 basket_exc = tonic + paced + prompt*prompted + g_leak*fed_back : siemens (constant over dt)

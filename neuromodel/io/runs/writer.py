@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Mapping, Sequence
-from errno import ENOSPC
+from errno import EIO, ENOSPC
 from pathlib import Path
 from platform import python_version
 from typing import Any
@@ -97,8 +97,11 @@ class RunWriter:
         }
         if shutil.disk_usage(path.parent).free < self._journal.size:
             raise OSError(ENOSPC, os.strerror(ENOSPC))  # Before HDF5 finds out, since it would crash.
-        with h5py.File(path, "w", locking=False) as file:  # Nothing else knows the draft's name.
-            self._fill(file, experiment, fingerprint, texts)
+        try:
+            with h5py.File(path, "w", locking=False) as file:  # Nothing else knows the draft's name.
+                self._fill(file, experiment, fingerprint, texts)
+        except RuntimeError as error:  # As which h5py reports a write that fails while it closes the file.
+            raise OSError(EIO, os.strerror(EIO), str(path)) from error
 
     def _fill(
         self, file: h5py.File, experiment: Experiment, fingerprint: str, texts: Mapping[str, Sequence[str]]

@@ -1,8 +1,10 @@
 """The grid and vector attractors: their fields, and how well they hold and move a bump."""
 
+import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -101,17 +103,26 @@ def speeds(trials: Trials) -> Iterator[Row]:
     yield Row("Return after a replay with no cue, worst sheet (cm)", returned, "median", "≤ 8", ideal=0)
 
 
-def opexebo_scores(run: Run, module: int, cells: int = 12) -> tuple[Floats, Floats]:
-    """The gridness of some cells by an independent library, and their spacings over the setting."""
+def opexebo_score(rates: Floats) -> tuple[float, dict[str, Any]]:
+    """A rate map's gridness and statistics, by an independent library."""
     from opexebo import analysis  # An optional extra.
 
+    # It takes the int of an array with one entry, which NumPy no longer allows.
+    module = sys.modules["opexebo.analysis.grid_score"]
+    radius = module._findCentreRadius
+    with (
+        patch.object(module, "_findCentreRadius", lambda *args, **more: np.squeeze(radius(*args, **more))),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        return analysis.grid_score(analysis.autocorrelation(np.ma.masked_invalid(rates)))
+
+
+def opexebo_scores(run: Run, module: int, cells: int = 12) -> tuple[Floats, Floats]:
+    """The gridness of some cells, and their spacings over the setting."""
     spikes = run.spikes(f"grid_{module}")
     spikes = spikes.select(np.random.default_rng(0).permutation(spikes.cell_count)[:cells])
     maps = rate_maps(spikes, run.behaviour, run.epochs("explore"), run.arena)
-    with warnings.catch_warnings(action="ignore"):
-        scores = [
-            analysis.grid_score(analysis.autocorrelation(np.ma.masked_invalid(rates))) for rates in maps.rates
-        ]
+    scores = [opexebo_score(rates) for rates in maps.rates]
     spacings = np.array([stats["grid_spacing"] for _, stats in scores]) * maps.bin_size
     return np.array([score for score, _ in scores]), spacings / spikes.population.cells["spacing"][0]
 

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.seeds import stream
+from neuromodel._util.torus import ring
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.probes import score_probes
 from neuromodel.measures.recall import recalls
@@ -22,8 +23,8 @@ NEAR, FAR = 0.05, 0.25
 SPEEDS, SIDES, TRIPS = (0.2, 0.4, 0.6), (1.0, 2.0), 6
 MAPS = (2, 5)
 MOVE = 0.3
-HELD = 0.5
-"""Seconds for which a pattern must outlast its cue."""
+CUED, HELD = 0.12, 0.5
+"""Seconds for which a cue is given, and for which the pattern must outlast it."""
 
 
 def unknown(trials: Trials) -> Iterator[Row]:
@@ -56,12 +57,10 @@ def trips(trials: Trials) -> Iterator[Row]:
     """Led from the goal to a point 30 cm or more away, the agent returns by itself, with no replay."""
     rng, returns = stream(trials.seed, "trips"), dict[bool, list[bool]]()
     for side in SIDES:
-        goal, phases = side * rng.uniform(0.35, 0.65, 2), list[Any]([TO_GOAL])
+        goal, phases = side * rng.uniform(0.35, 0.65, 2), list[Any]()
         for speed in np.repeat(SPEEDS, TRIPS).tolist():
-            away = goal + rng.uniform(0.3, 0.35 * side + 0.1) * np.real(
-                np.exp(1j * rng.uniform(0, 7)) * [1, -1j]
-            )
-            phases += [{"kind": "follow", "through": [away.clip(0, side).tolist()], "speed": speed}]
+            away = goal + rng.uniform(0.3, 0.35 * side + 0.1) * rng.choice(ring(360))
+            phases += [{"kind": "follow", "through": ["goal", away.clip(0, side).tolist()], "speed": speed}]
             phases += [{"kind": "probe", "count": 1, "escape": True, "speed": speed}]
         world = {"world.size": [side] * 2, "world.goal": goal.tolist(), "world.start": goal.tolist()}
         for plastic in (True, False):
@@ -94,10 +93,10 @@ def basins(trials: Trials) -> Iterator[Row]:
         "50% of grid cells silent",
         "80% of grid cells silent",
     ]
-    held = look | {"time": 0.25 + HELD, "circuit": {"memory.window_begins": 0, "memory.window_ends": 1}}
+    held = look | {"time": CUED + HELD, "circuit": {"memory.window_begins": 0, "memory.window_ends": 1}}
     phases, cut = (
         [TO_GOAL, SCRIPTED, held],
-        {"cells": ["grid"], "state": "survey", "phases": [2], "delay": 0.25},
+        {"cells": ["grid"], "state": "survey", "phases": [2], "delay": CUED},
     )
     settings |= {"interventions": [cut | {"duration": HELD}]}
     run = trials.run([*phases, *partial], settings, ["goal_vector", "goal_recall"])
@@ -105,14 +104,11 @@ def basins(trials: Trials) -> Iterator[Row]:
     for label, own in zip(labels, errors[1:], strict=True):
         yield Row(f"Places recalled within 15 cm, {label} (%)", own <= RIGHT, "percent", label=label)
     control = trials.run(phases, settings | {"controls.recurrence": False}, ["goal_recall"])
-    stored = errors[0] <= RIGHT
-    yield Row(
-        "Stored places whose pattern outlasts its cue by 500 ms (%)",
-        _lasting(run, len(stored))[stored],
-        "percent",
-        "≥ 80",
-    )
-    yield Row("– with recurrence off (%)", _lasting(control, len(stored))[stored], "percent", "≤ 5")
+    stored = errors[1] <= RIGHT
+    (kept, alone), (without, _) = (_lasting(own, len(stored))[:, stored] for own in (run, control))
+    yield Row("Stored places whose pattern outlasts its cue by 500 ms (%)", kept, "percent", "≥ 80")
+    yield Row("– and still recalls the right vector, with no false one beside it (%)", alone, "percent")
+    yield Row("– with recurrence off (%)", without, "percent", "≤ 5")
 
 
 def forgetting(trials: Trials) -> Iterator[Row]:
@@ -163,10 +159,12 @@ def _from_replay(run: Run, epochs: Floats) -> Floats:
 
 
 def _lasting(run: Run, places: int) -> Floats:
-    """Whether a recall cell near the true vector still fires as each of the first places ends."""
+    """As each of the first places ends: whether a recall cell near the true vector still fires, and whether
+    the mean of all that fire is near it."""
     spikes, found = run.spikes("goal_recall"), []
     for _, stop in run.epochs("survey")[:places]:
         vectors = spikes.population.cells["channel_vector"][spikes.between(stop - 0.05, stop).rows]
-        true = run.goal - run.behaviour.at(stop - 0.05)
-        found.append(len(vectors) > 0 and 100 * np.hypot(*(vectors.mean(axis=0) - true)) <= RIGHT)
-    return np.array(found)
+        errors = 100 * (vectors - (run.goal - run.behaviour.at(stop - 0.05)))
+        near = (np.linalg.norm(errors, axis=1) <= RIGHT).any()
+        found.append([near, near and np.hypot(*errors.mean(axis=0)) <= RIGHT])
+    return np.transpose(found)
