@@ -4,17 +4,18 @@ from time import process_time
 
 import brian2 as b2
 import numpy as np
-from neuromodel.circuit.populations.sheets import Sheets
 
 import neuromodel as nm
 from neuromodel._util.torus import Torus
 from neuromodel.circuit.assembly import Assembly
+from neuromodel.circuit.populations.integrators import Integrators
 from neuromodel.engine import Engine
 
 SEED, SETTLING, SECONDS = 200, 0.3, 3.0
 LARGE = {
     "world.landmarks": [[x, 0.5] for x in np.linspace(0.1, 0.9, 7).tolist()],
-    "circuit.sheets.side": 60,
+    "circuit.integrators.side": 48,
+    "circuit.sweepers.side": 48,
     "circuit.conjunctive.vector_side": 17,
 }
 
@@ -37,21 +38,22 @@ def stepping(size: str) -> dict:
 
 def _circuit(settings: dict) -> tuple[b2.Network, b2.Clock]:
     circuit = nm.Simulation(nm.load_experiment("forage", settings | {"seed": SEED})).agent.circuit
-    _light(circuit.sheets)
+    _light(circuit.integrators)
+    circuit.sweepers.set("enabled", 1)
     return circuit.network, circuit.clock
 
 
 def _sheet(settings: dict) -> tuple[b2.Network, b2.Clock]:
-    rig = Assembly(nm.load_experiment("forage", settings | {"seed": SEED, "circuit.sheets.side": 32}))
-    sheets = rig.add(Sheets, {"grid_0": Torus(0.4)}, {})
+    rig = Assembly(nm.load_experiment("forage", settings | {"seed": SEED, "circuit.integrators.side": 32}))
+    sheets = rig.add(Integrators, {"grid_0": Torus(0.4)}, {})
     rig.build()
     _light(sheets)
     return rig.network, rig.clock
 
 
-def _light(sheets: Sheets) -> None:
+def _light(sheets: Integrators) -> None:
     sheets.set("enabled", 1)
-    sheets.set("excited", 1)
+    sheets.set("seen", 1)
 
 
 def _ours(network: b2.Network, clock: b2.Clock) -> float:

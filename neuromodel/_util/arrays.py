@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray[np.float64 | Any]
+"""Double precision, unless its source is single."""
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]

@@ -140,7 +140,7 @@ class AbstractAgent:
     def _choose_heading(self, senses: Senses) -> Floats:
         moved = np.linalg.norm(senses.grid_motion)
         if not moved:
-            self.door = stream(self._seed, "door", self.steps).choice([FORWARD, BACK])
+            self.door = int(stream(self._seed, "door", self.steps).choice([FORWARD, BACK]))
         target = self.loop.target(self.door) if self._world.rooms > 1 else 0
         if np.isfinite(self.tracker.vectors[target]).all():
             return self._steer(self.tracker.vectors, target)

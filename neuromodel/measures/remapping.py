@@ -47,4 +47,4 @@ def remapping(run: Run, rooms: tuple[int, int] = (0, 1)) -> Remapping:
 
 
 def _r(pairs: list[Floats]) -> float:
-    return float(np.corrcoef(np.hstack([rates.reshape(2, -1) for rates in pairs]))[0, 1])
+    return float(np.corrcoef(*np.hstack([rates.reshape(2, -1) for rates in pairs])).flat[1])

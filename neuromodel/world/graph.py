@@ -73,7 +73,7 @@ class Graph:
         """Follow one fixed action a state, from every state. Infinite if ``limit`` steps do not suffice."""
         following = self.moves[np.arange(len(self.moves)), actions]
         steps = np.full(len(self.moves), np.inf)
-        states = np.arange(len(self.moves))
+        states: Ints = np.arange(len(self.moves))
         for step in range(min(limit, len(self.moves)) + 1):
             steps[(states == self.goal) & np.isinf(steps)] = step
             states = following[states]

@@ -92,4 +92,5 @@ def barrier_maze(rng: np.random.Generator) -> Maze:
     line = rng.integers(2, 5)
     wall = np.array([[[line, 1], [line, 4]]])[..., :: rng.choice([1, -1])]
     inner = np.argwhere(~covered((7, 7), wall)[1:-1, 1:-1]) + 1
-    return Maze((7, 7), tuple(rng.choice(inner).tolist()), wall)
+    row, column = np.ravel(rng.choice(inner)).tolist()
+    return Maze((7, 7), (row, column), wall)

@@ -26,13 +26,18 @@ def test_each_table_belongs_to_a_section_and_is_shown_once():
     sections = {f"{name}-{section.name}" for name in STUDIES for section in load_study(name).sections}
     shown = re.findall(r'^--8<-- "docs/tables/([\w-]+)\.md', "\n".join(PAGES.values()), re.MULTILINE)
     assert sorted(shown) == sorted(TABLES)
-    assert TABLES.keys() - sections == {"dependence"}
-    assert {name for name in sections if name.startswith(("paper", "circuit", "claims"))} <= TABLES.keys()
+    assert TABLES.keys() <= sections
+    assert {name for name in sections if name.startswith("paper")} <= TABLES.keys()
 
 
-def test_a_table_says_what_wrote_it_or_else_claims_no_interval():
-    unsigned = [name for name, text in TABLES.items() if not text.startswith("<!-- Written by")]
-    assert [name for name in unsigned if "[" in TABLES[name] or "version" not in TABLES[name]] == []
+@pytest.mark.parametrize(("study", "page"), [("circuit", "results.md"), ("claims", "claims.md")])
+def test_a_page_of_results_lists_just_the_sections_that_have_no_table(study, page):
+    listed = re.findall(r"^\| `([\w-]+)` \|", PAGES[page].partition("## Not yet measured")[2], re.MULTILINE)
+    assert listed == [one.name for one in load_study(study).sections if f"{study}-{one.name}" not in TABLES]
+
+
+def test_a_table_says_what_wrote_it():
+    assert [name for name, text in TABLES.items() if not text.startswith("<!-- Written by")] == []
 
 
 def test_no_page_holds_a_copy_of_a_tables_row():

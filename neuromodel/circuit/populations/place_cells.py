@@ -5,6 +5,8 @@ stands in for part of what is seen, so a field follows each theta sweep. In repl
 grid code alone brings back the sensory half of the pair.
 """
 
+from typing import Any
+
 import brian2 as b2
 import numpy as np
 
@@ -66,7 +68,7 @@ class PlaceCells(Part):
         self.rows = Rows([settings.place.grid_side] * settings.grid.modules)
         row, feature = np.divmod(np.arange(self.rows.size * self.features), self.features)
         self.population("sensory", "sensory", self.features, rate=400 / self.features)
-        table = {"module": self.rows.module[row], "phase": self.rows.phase[row]}
+        table: dict[str, Any] = {"module": self.rows.module[row], "phase": self.rows.phase[row]}
         self.population(
             "place",
             "place",

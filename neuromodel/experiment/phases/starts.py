@@ -26,7 +26,9 @@ def probe_starts(
     rooms = np.arange(phase.count) % max(layout.rooms - 1, 1)
     if phase.starts:
         starts = np.resize(phase.starts, (phase.count, 2))
-        distances = [layout.distance_to_goal(room, start) for room, start in zip(rooms, starts, strict=True)]
+        distances = [
+            layout.distance_to_goal(int(room), start) for room, start in zip(rooms, starts, strict=True)
+        ]
         return (rooms, starts) if layout.bounds.contains(starts).all() and max(distances) < np.inf else None
     starts = np.zeros((phase.count, 2))
     for room in np.unique(rooms):

@@ -113,4 +113,4 @@ def _due(silences: Floats, suspects: Ints, marks: Floats, tracking: Trajectory) 
 def _stays(tracking: Trajectory, start: float, stop: float) -> bool:
     seen = total(intersection(tracked_in(tracking), [start, stop])) > (stop - start) / 2
     positions = tracking.between(start, stop).positions
-    return seen and len(positions) > 0 and np.ptp(positions, axis=0).max() < NEAR
+    return seen and len(positions) > 0 and bool(np.ptp(positions, axis=0).max() < NEAR)

@@ -191,7 +191,7 @@ def clean_spikes(raw: RawSpikes, notes: list[str]) -> Spikes:
             "and that no spikes are listed twice."
         )
     fired = np.bincount(rows, minlength=len(raw.units)) > 0
-    units = [raw.units[row] for row in np.flatnonzero(fired)]
+    units = [raw.units[row] for row in np.flatnonzero(fired).tolist()]
     dropped = {
         "spikes with no time": (~known).sum(),
         "spikes in time that is not marked as valid": (known & ~valid).sum(),

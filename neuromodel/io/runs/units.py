@@ -25,7 +25,17 @@ UNITS = {
         "walked",
     ),
     "V": ("potential", "hippocampus"),
-    "1": ("weight", "direction", "anchor", "stored", "w_x", "w_y", "ahead", "room"),
+    "1": (
+        "weight",
+        "direction",
+        "anchor",
+        "stored",
+        *(f"w{mode}" for mode in range(1, 7)),
+        "w_x",
+        "w_y",
+        "ahead",
+        "room",
+    ),
     "cycle": ("phase", "inherited_phase"),
     "rad": ("orientation",),
 }

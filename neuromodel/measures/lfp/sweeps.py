@@ -84,7 +84,7 @@ def _alternation(blocks: Floats, offsets: Floats, ahead: Floats, theta: Theta) -
     forward -= forward.sum(axis=-1, keepdims=True) / np.maximum(seen.sum(axis=-1, keepdims=True), 1)
     sides = np.nansum(forward * lateral, axis=-1).prod(axis=1)
     sides = sides[(seen.sum(axis=-1) > 1).all(axis=1) & (np.ptp(times, axis=(1, 2)) < 3 / theta.frequency)]
-    return proportion((sides < 0).sum(), len(sides))
+    return proportion(int((sides < 0).sum()), len(sides))
 
 
 def _cycles(theta: Theta, spans: Floats) -> Floats:

@@ -126,7 +126,7 @@ class Lines:
             "route": " → ".join(ends[:: -1 if slope < 0 else 1]),
             "junctions": route.forks[first:last].sum(),
         }
-        lies_on = {f"replay_{name}": on[bins].mean() >= 0.9 for name, on in self._on.items()}
+        lies_on = {f"replay_{name}": bool(on[bins].mean() >= 0.9) for name, on in self._on.items()}
         return Fit(columns, track.centres[bins], track.linear[bins], lies_on)
 
     def _direction(self, agreeing: Floats, weights: Floats) -> str:

@@ -78,7 +78,7 @@ def _loss(weights: Weights, batches: list[tuple[Any, Any]], noise: Any, starts: 
 
 def _prepare(lesson: Lesson, rng: np.random.Generator) -> NDArray[np.complex64]:
     """Each example's vectors and then its heading, as complex numbers."""
-    worlds = (examples(rng, rng.choice(lesson.walls), max(lesson.walls)) for _ in range(lesson.worlds))
+    worlds = (examples(rng, int(rng.choice(lesson.walls)), max(lesson.walls)) for _ in range(lesson.worlds))
     rows = [np.concatenate([vectors, headings[:, None]], axis=1) for vectors, headings in worlds]
     return np.concatenate(rows, dtype=np.float32).view(np.complex64)[..., 0]
 

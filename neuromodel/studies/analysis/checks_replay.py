@@ -158,7 +158,7 @@ def circuit(trials: Trials) -> Iterator[Row]:
 
 
 def _share(outcomes: ArrayLike) -> list[int]:
-    return [int(np.sum(outcomes)), np.size(outcomes)]
+    return [int(np.asarray(outcomes).sum()), np.size(outcomes)]
 
 
 def _detected(recording: Recording, true: Floats) -> tuple[int, int]:

@@ -42,7 +42,7 @@ def moved_object_maps(phases: Floats, offsets: Floats, moved: bool = True) -> Fl
 def _active_counts(maps: Floats) -> list[int]:
     """Cells above half the population's peak: in the first environment, in the second, and in both."""
     active = maps.max(-1) > maps.max((1, 2))[:, None] / 2
-    return [*active.sum(1), active.all(0).sum()]
+    return [*active.sum(1), int(active.all(0).sum())]
 
 
 def landmark_cell(grid: Floats, offset: Floats) -> tuple[Floats, Floats]:
