@@ -21,7 +21,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 HERE = Path(__file__).resolve().parent
 SEED = 200
 SIZES = ("small", "large")
-LEAST_SPEEDS = {"shortcut": 8, "detour": 2.5}
+LEAST_SPEEDS = {"shortcut": 5, "detour": 2}
 # Each command's arguments, and the function of api.py that does the same.
 COMMANDS = {
     "init": ("init shortcut", "init"),

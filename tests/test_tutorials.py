@@ -124,7 +124,7 @@ def test_own_recording(follow):
 def test_many_seeds(follow):
     found = follow("tutorials/many-seeds", shorter=("100-119", "100-101 --workers 1"))
     assert sorted(found["errors"]) == found["results"]["seed"].tolist() == [100, 101]
-    assert np.median(list(found["errors"].values())) < 0.1
+    assert np.nanmedian(list(found["errors"].values())) < 0.1
     assert len(list(Path("study/nwb").iterdir())) == 2
     run = nm.Run(Path("study", found["results"]["file"][0]))
     spikes = run.spikes("grid_0")

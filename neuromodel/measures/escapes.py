@@ -4,10 +4,8 @@ import numpy as np
 
 from neuromodel._util.arrays import Bools, Floats
 from neuromodel.io.runs.run import Run
+from neuromodel.measures.anchored import ANCHORED, anchored_times
 from neuromodel.measures.decoding import decode_vector
-
-WINDOW = 0.125
-"""One theta cycle, s."""
 
 
 def is_escape(run: Run) -> Bools:
@@ -28,7 +26,9 @@ def departure(run: Run, escape: float) -> float:
 
 
 def home_errors(run: Run, times: Floats) -> Floats:
-    """Metres between the true vector home and the one decoded about each time; NaN where there is none."""
-    spikes = run.spikes("goal_vector", times.min() - WINDOW, times.max() + WINDOW)
+    """Metres between the true vector home and the one decoded about each time, between two theta sweeps; NaN
+    where there is none."""
+    anchored = anchored_times(run, span := np.array([[times.min() - 1, times.max() + 1]]))
+    times = anchored[np.searchsorted(anchored, times).clip(max=len(anchored) - 1)]
     true = run.object_position("goal", times) - run.behaviour.at(times)
-    return np.linalg.norm(decode_vector(spikes, times, WINDOW) - true, axis=1)
+    return np.linalg.norm(decode_vector(run.spikes("goal_vector", *span[0]), times, ANCHORED) - true, axis=1)

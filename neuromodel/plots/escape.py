@@ -7,12 +7,14 @@ from matplotlib.figure import Figure
 from neuromodel._util.arrays import Floats
 from neuromodel._util.spans import intersection, within
 from neuromodel.io.runs.run import Run
-from neuromodel.measures.escapes import WINDOW, departure, home_errors
+from neuromodel.measures.escapes import departure, home_errors
 from neuromodel.plots.spikes import shade
 from neuromodel.plots.style import FAILED, GRID, REPLAY, VECTOR, WALKED, WIDTH, shape
 from neuromodel.plots.views import View, recorded
 
 MAX_POINTS = 2000
+CYCLE = 0.125
+"""The vector is decoded once in a theta cycle of so many seconds."""
 
 
 def trip(view: View, escape: Floats) -> Figure:
@@ -34,9 +36,9 @@ def trip(view: View, escape: Floats) -> Figure:
 
 def _errors(axes: Axes, run: Run, left: float, walking: Floats) -> None:
     start, stop = walking[-1]
-    times = np.arange(left, stop, max(WINDOW, (stop - left) / MAX_POINTS))
+    times = np.arange(left, stop, max(CYCLE, (stop - left) / MAX_POINTS))
     # In and around a replay, the vector cells stand for the imagined position.
-    clear = within(times - WINDOW / 2, walking) & within(times + WINDOW / 2, walking)
+    clear = within(times - CYCLE, walking) & within(times + CYCLE, walking)
     errors = np.where(clear, home_errors(run, times), np.nan)
     shade(axes, intersection(run.replays(), [left, start]), REPLAY, 0.35, "replay")
     shade(axes, walking[-1:], GRID, label="escape")

@@ -43,7 +43,7 @@ has."""
 
 def behaviour(trials: Trials) -> Iterator[Row]:
     yield Row("Probes that succeed (%)", score_probes(run := shortcut(trials)).success, "percent", "≥ 90")
-    rested = run.epochs("carry")[0, 0] - run.epochs("explore").max()
+    rested = run.epochs("carry")[0, 0] - run.epochs("explore").max(initial=0)
     yield Row("– after a rest of (s)", rested, target="≤ 120", digits=0)
     for control, value in CONTROLS.items():
         success = score_probes(shortcut(trials, control)).success
