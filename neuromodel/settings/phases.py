@@ -116,6 +116,20 @@ class Follow(Led):
         world.ids((stop for stop in self.through if isinstance(stop, str)), "follow.through")
 
 
+class Patrol(Led):
+    """Be led once round the arena, so as to learn where its border is."""
+
+    kind: Literal["patrol"] = "patrol"
+    distance: float = Field(0.05, ge=0, le=10)
+    """How far inside the border, m."""
+    speed: float = Field(0.3, ge=0.01, le=0.7)
+    """Walking speed, m/s."""
+
+    def idle(self, experiment: Experiment) -> Idle:
+        yield from super().idle(experiment)
+        yield "linger", "this phase visits no object"
+
+
 class Cross(Led):
     """Be led to a door, and through it into the next room."""
 
@@ -314,6 +328,8 @@ def _needs_rooms(kind: str, world: World) -> None:
         raise ValueError(f"a '{kind}' phase needs 'world.rooms' of 2 or more")
 
 
-_KINDS = Explore | Follow | Cross | Change | Rest | Sleep | Replay | RoomReplay | Probe | Survey | Stepped
+_KINDS = (
+    Explore | Follow | Patrol | Cross | Change | Rest | Sleep | Replay | RoomReplay | Probe | Survey | Stepped
+)
 AnyPhase = Annotated[_KINDS, Field(discriminator="kind")]
 PHASES: dict[str, type[Phase]] = {phase().kind: phase for phase in get_args(_KINDS)}

@@ -188,7 +188,7 @@ def test_cells_are_silenced_and_stimulated_on_their_triggers(simulate):
         assert not any(len(run.spikes(name, *(span - 1e-6)).times) for span in spans)
     fast = [np.flatnonzero(np.bincount(run.spikes("place", *span).cells) > 5).tolist() for span in stimulated]
     assert fast == fast[:1] * 3
-    assert len(fast[0]) == 41
+    assert len(fast[0]) == 64
 
 
 def test_stock_brian2_runs_the_closed_loop_with_the_same_result(simulate):

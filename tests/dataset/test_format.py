@@ -82,7 +82,7 @@ def test_a_bad_file_is_called_what_it_is(tmp_path, spoil, message):
 
 def test_a_window_reads_only_its_own_chunks(small_run, tmp_path):
     whole = small_run.spikes("grid_0")
-    assert len(whole.times) > 2 * CHUNK
+    assert len(whole.between(0, 1.0).times) < CHUNK < len(whole.times)
     with h5py.File(path := Path(shutil.copy(small_run.path, tmp_path)), "r+") as file:
         file["populations/grid_0/spike_cells"].id.write_direct_chunk((CHUNK,), b"unreadable")
     window = nm.Run(path).spikes("grid_0", 0.5, 1.0)

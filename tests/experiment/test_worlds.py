@@ -195,3 +195,12 @@ def test_defaults_follow_the_arena_unless_they_are_set():
 def test_an_impossible_experiment_is_refused_with_its_cause(world, phases, message):
     with pytest.raises(nm.NeuromodelError, match=message):
         nm.Simulation(nm.load_experiment("forage", {"world": world, "phases": phases}))
+
+
+@pytest.mark.parametrize("size", [[1.0, 1.0], [1.6, 0.7], [2.0, 0.1]])
+def test_a_patrol_passes_every_stretch_of_the_border(simulate, size):
+    run = simulate("forage", {"agent": "abstract", "world.size": size, "phases": [{"kind": "patrol"}]})
+    border = np.vstack([np.linspace(*np.reshape(line, (2, 2)), 50) for line in run.arena.borders])
+    gaps = np.linalg.norm(border[:, None] - run.behaviour.positions, axis=2).min(axis=1)
+    assert gaps.max() <= 0.075
+    assert run.arena.contains(run.behaviour.positions).all()

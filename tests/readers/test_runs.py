@@ -3,7 +3,6 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from scipy.spatial import KDTree
 
 from neuromodel import NeuromodelError, find_replay, read_recording
 from neuromodel._util.spans import within
@@ -15,14 +14,14 @@ def sources(recording):
     return {label.partition(".")[0] for label in recording.cells_of("place").population.cells["label"]}
 
 
-def test_a_runs_replays_are_found_from_its_spikes_alone(shortcut_run):
-    recording = read_recording(shortcut_run.path, {"shuffles": 100, "surrogates": 20, "most_cells": 200})
+def test_a_runs_replays_are_found_from_its_spikes_alone(simulate):
+    phases = [{"kind": "explore", "time": 240}, {"kind": "follow", "through": ["goal"]}, {"kind": "replay"}]
+    run = simulate("forage", {"phases": phases})
+    recording = read_recording(run.path, {"shuffles": 100, "surrogates": 20, "most_cells": 200})
     assert sources(recording) == {"place", "goal_conjunctive"}
-    found, true = find_replay(recording), shortcut_run.epochs("replay")
+    found, true = find_replay(recording), run.epochs("replay")
     replays = found.spans[found.is_replay]
-    walked = KDTree(shortcut_run.behaviour.between(0, shortcut_run.epochs("explore").max()).positions)
-    paths = [shortcut_run.imagined.between(*event).positions for event in true]
-    far = true[[np.hypot(*(p[-1] - p[0])) >= 0.4 and walked.query(p)[0].max() < 0.15 for p in paths]]
+    far = true[[np.hypot(*np.diff(run.imagined.at(event), axis=0)[0]) >= 0.4 for event in true]]
     assert found_among(far, replays) >= 0.6 * len(far) > 5
     assert found_among(replays, true) >= 0.9 * len(replays)
     assert co_replay(found).grid_lead_s.low > 0

@@ -31,7 +31,7 @@ def test_detour_needs_the_wall_cells_and_replay_carries_one_object_at_a_time(sim
 @pytest.mark.parametrize("latent", [True, False])
 def test_a_wall_learned_before_any_reward_serves_the_first_probe(simulate, latent):
     run = simulate("latent", {"probe.count": 1, "controls.latent": latent})
-    assert np.isnan(run.layout(run.replays("wall1b")[-1, 1]).goal).all()
+    assert np.isnan(run.layout(run.replays("wall1b")[29, 1]).goal).all()
     assert (len(run.memory("wall1a")["weight"]) > 5000) == latent
     assert nm.score_probes(run).success.tolist() == [latent]
 

@@ -8,6 +8,7 @@ from neuromodel.experiment.phases.cross import Crossing
 from neuromodel.experiment.phases.explore import Exploring
 from neuromodel.experiment.phases.follow import Following
 from neuromodel.experiment.phases.own_replay import AwaitingReplay
+from neuromodel.experiment.phases.patrol import Patrolling
 from neuromodel.experiment.phases.planning import Planning, Unfit
 from neuromodel.experiment.phases.probe import Probing
 from neuromodel.experiment.phases.replay import Replaying
@@ -22,6 +23,7 @@ __all__ = ["PhasePlan", "Planning", "Unfit", "plan"]
 KINDS: dict[str, type[PhasePlan[Any]]] = {
     "explore": Exploring,
     "follow": Following,
+    "patrol": Patrolling,
     "cross": Crossing,
     "change": Changing,
     "rest": Resting,

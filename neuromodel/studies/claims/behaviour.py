@@ -35,7 +35,7 @@ def detour(trials: Trials) -> Iterator[Row]:
     yield Row("Probes from behind a wall that succeed (%)", main, "percent", "≥ 85", label="intact")
     yield from _control("wall cells silent", main, without(trials, "detour", "wall_cells"))
     yield from _control("no replay", main, without(trials, "detour", "replay"))
-    unreplayed = trials.run("detour", {f"phases.{n}.count": 0 for n in (1, 3, 5, 7)}, ())
+    unreplayed = trials.run("detour", {f"phases.{n}.count": 0 for n in (2, 4, 6, 8)}, ())
     yield from _control("only the goal replayed", main, unreplayed, required=False)
     # Nobody shows the agent the objects. It replays each remotely, once it has come upon them all.
     phases = [

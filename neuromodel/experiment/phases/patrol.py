@@ -1,0 +1,19 @@
+"""Once round the arena, beside its border."""
+
+import numpy as np
+
+from neuromodel.experiment.phases.led import Leading
+from neuromodel.experiment.phases.planning import Planning
+from neuromodel.settings.phases import Patrol
+
+CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+
+
+class Patrolling(Leading[Patrol]):
+    def plan(self, planning: Planning) -> None:
+        arena = self.layout.arena
+        inset = np.minimum(self.settings.distance, arena.size / 2)
+        corners = arena.low + inset + CORNERS * (arena.size - 2 * inset)
+        nearest = np.linalg.norm(corners - planning.position, axis=1).argmin()
+        stops = corners[(nearest + np.arange(len(corners) + 1)) % len(corners)]
+        self.lead(planning, self.settings, stops.tolist())
