@@ -21,6 +21,13 @@ STUDY = Study(
     "paper's abstract agent on the same worlds and protocols. Targets apply to the circuit.",
     [
         _preset("detour", "Two walls in an unseen world", behaviour.detour, axes=SUCCESS),
+        Section(
+            "detour-variants",
+            "Two walls, met in other ways",
+            behaviour.detour_variants,
+            conditions=BOTH,
+            axes=SUCCESS,
+        ),
         _preset("latent", "Latent learning", behaviour.latent, seeds=MORE_SEEDS, axes=SUCCESS),
         _preset("homing", "Homing", behaviour.homing, seeds=MORE_SEEDS, axes=("distance from home (cm)",)),
         _spiking("homing-uncued", "Homing with no position cue", behaviour.homing_uncued, seeds=MORE_SEEDS),

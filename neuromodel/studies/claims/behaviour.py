@@ -35,20 +35,28 @@ def detour(trials: Trials) -> Iterator[Row]:
     yield Row("Probes from behind a wall that succeed (%)", main, "percent", "≥ 85", label="intact")
     yield from _control("wall cells silent", main, without(trials, "detour", "wall_cells"))
     yield from _control("no replay", main, without(trials, "detour", "replay"))
-    unreplayed = trials.run("detour", {f"phases.{n}.count": 0 for n in (2, 4, 6, 8)}, ())
-    yield from _control("only the goal replayed", main, unreplayed, required=False)
-    # Nobody shows the agent the objects. It replays each remotely, once it has come upon them all.
-    phases = [
-        {"kind": "explore", "until": ["goal", "wall1", "wall2"]},
-        {"kind": "replay", "start": "object", "count": 150},
-        {"kind": "probe", "count": 10, "blocked": True, "from_goal": 0.2, "from_path": 0, "time": 15},
-    ]
-    found = score_probes(trials.run("detour", {"phases": phases}, ())).success
-    yield Row("With objects found by foraging, and replayed remotely (%)", found, "percent", label="foraging")
     yield Row("Path over the shortest, in probes that succeed", scores.detour[main], digits=2)
     if trials.spiking:
         errors = [recall_errors(run, "probe", name) for name in run.world.objects]
         yield Row("Recall error of the five vectors at the start (cm)", errors, "median")
+
+
+def detour_variants(trials: Trials) -> Iterator[Row]:
+    # Nobody shows the agent the objects. It replays each remotely, once it has come upon them all.
+    foraging = [
+        {"kind": "explore", "until": ["goal", "wall1", "wall2"]},
+        {"kind": "replay", "start": "object", "count": 150},
+        {"kind": "probe", "count": 10, "blocked": True, "from_goal": 0.2, "from_path": 0, "time": 15},
+    ]
+    _, *later = trials.experiment("detour").phases
+    variants: dict[str, dict[str, Any]] = {
+        "only the goal replayed": {f"phases.{n}.count": 0 for n in (2, 4, 6, 8)},
+        "no walk round the border": {"phases": [one.model_dump(exclude_unset=True) for one in later]},
+        "objects found by foraging": {"phases": foraging},
+    }
+    for label, settings in variants.items():
+        success = score_probes(trials.run("detour", settings, ())).success
+        yield Row(f"Probes that succeed, with {label} (%)", success, "percent", label=label)
 
 
 def latent(trials: Trials) -> Iterator[Row]:
