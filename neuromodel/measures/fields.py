@@ -15,7 +15,9 @@ EDGE = 0.2
 LEAST_AREA = 0.005
 """The smallest field, in m²: a disc of 8 cm. On a map that is one bin wide, its length is that diameter."""
 FIELD_RATE = 16.0
-"""Two spikes a theta cycle, in Hz: twice what the recall cue alone draws from a conjunctive cell."""
+"""Two spikes a theta cycle, in Hz: well above what a place cell's grid input alone draws from it."""
+MEMORY_RATE = 55.0
+"""Midway between the peaks that a conjunctive cell reaches with the recall cue alone and in a recall, Hz."""
 LEAST_QUICK_SPIKES = 6
 BINS = 25
 
@@ -70,19 +72,21 @@ def find_fields(maps: RateMaps, least_peak: float = 0.0) -> Fields:
     return Fields(maps, labels, centres, diameters)
 
 
-def strong_fields(recording: Recording) -> Fields:
-    """The fields that peak above 16 Hz, of cells with six spikes that follow another within 60 ms.
+def strong_fields(recording: Recording, least_peak: float = FIELD_RATE) -> Fields:
+    """The fields that peak high, of cells with six spikes that follow another within 60 ms.
 
-    In the circuit, weaker firing can be an answer to the recall cue alone.
+    In the circuit, weaker firing can be an answer to the grid cells alone.
 
     Parameters
     ----------
     recording
         Real or simulated. All its cells are mapped, during its ``task``.
+    least_peak
+        A field must peak above this rate, Hz.
     """
     maps = rate_maps(recording.spikes, recording.tracking, recording.task, recording.arena, BINS)
     quick = quick_spikes(recording.spikes, recording.task) >= LEAST_QUICK_SPIKES
-    return replace(find_fields(replace(maps, rates=maps.rates * quick[:, None, None]), FIELD_RATE), maps=maps)
+    return replace(find_fields(replace(maps, rates=maps.rates * quick[:, None, None]), least_peak), maps=maps)
 
 
 def with_bursts(spikes: Spikes, *stretches: Floats) -> Spikes:

@@ -1,25 +1,16 @@
 """What becomes of conjunctive cells' fields when their object moves."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from neuromodel._util.arrays import Bools, Floats
 from neuromodel._util.spans import within
-from neuromodel.io.recording import Population, Spikes
+from neuromodel.io.recording import Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.co_replay import CONJUNCTIVE_LAG, WINDOW, bursting, grid_position
-from neuromodel.measures.fields import (
-    BINS,
-    FIELD_RATE,
-    Fields,
-    bins_of,
-    mean_by_cell,
-    strong_fields,
-    with_bursts,
-)
+from neuromodel.measures.fields import MEMORY_RATE, Fields, strong_fields, with_bursts
 from neuromodel.measures.populations import as_recording
-from neuromodel.measures.rate_maps import rate_maps
 
 STRETCH = 1.0
 LEAST_WALK = 20.0
@@ -38,23 +29,24 @@ class MovedFields:
     before: Fields
     after: Fields
     replayed: Floats
-    """The mean place, decoded from grid cells, of each cell's bursts in replays after the move; or NaN."""
+    """The place, decoded from grid cells, of each cell's first burst in a replay after the move; or NaN. Once
+    a cell has stored something, the cue makes it burst at other places too."""
 
     @property
     def gained(self) -> Bools:
         """The cells with a field where they had been too quiet for one."""
         centres = self.after.centres
-        return np.isfinite(centres[:, 0]) & (self.before.rates_at(centres) < FIELD_RATE)
+        return np.isfinite(centres[:, 0]) & (self.before.rates_at(centres) < MEMORY_RATE)
 
     @property
     def kept(self) -> Bools:
-        """For each old field whose place was walked again, whether the cell still fires there."""
+        """For each old field whose place was walked again, whether the cell still recalls there."""
         rates = self.after.rates_at(self.before.centres)
-        return rates[np.isfinite(self.before.centres[:, 0]) & np.isfinite(rates)] > FIELD_RATE
+        return rates[np.isfinite(self.before.centres[:, 0]) & np.isfinite(rates)] > MEMORY_RATE
 
     @property
     def from_replay(self) -> Floats:
-        """Metres from each new field to its cell's replay spikes; infinite if it had none."""
+        """Metres from each new field to its cell's first burst in replay; infinite if it had none."""
         distances = np.linalg.norm(self.after.centres - self.replayed, axis=1)[self.gained]
         return np.nan_to_num(distances, nan=np.inf)
 
@@ -78,39 +70,18 @@ def moved_fields(run: Run, name: str = "goal") -> MovedFields | None:
     after = quiet[quiet[:, 0] >= times[-1]]
     if min(len(before), len(after)) * STRETCH < LEAST_WALK:
         return None
-    every = run.spikes(f"{name}_conjunctive")
-    spikes = with_bursts(every, before, after)
+    spikes = with_bursts(run.spikes(f"{name}_conjunctive"), before, after)
     bursts = bursting(spikes)
     replaying = within(bursts.times, run.replays(name)) & (bursts.times > times[-1])
     replayed = np.full((spikes.cell_count, 2), np.nan)
     if replaying.any():
-        moments, which = np.unique(bursts.times[replaying], return_inverse=True)
-        decoded, rows = grid_position(run, moments - CONJUNCTIVE_LAG, WINDOW)[which], bursts.rows[replaying]
-        replayed = mean_by_cell(rows, decoded, spikes.cell_count)
+        rows, earliest = np.unique(bursts.rows[replaying], return_index=True)
+        replayed[rows] = grid_position(run, bursts.times[replaying][earliest] - CONJUNCTIVE_LAG, WINDOW)
     old, new = places[-2:]
-    first, second = (_memory_fields(run, every, spikes, epochs) for epochs in (before, after))
+    first, second = (
+        strong_fields(as_recording(run, spikes, epochs), MEMORY_RATE) for epochs in (before, after)
+    )
     return MovedFields(spikes, times[-1], old, new, first, second, replayed)
-
-
-def _memory_fields(run: Run, every: Spikes, spikes: Spikes, epochs: Floats) -> Fields:
-    """Fields that stand a spike a theta cycle above the mean of the cells with the same grid channel.
-
-    Where no memory answers, the recall cue alone can drive all of those to the rate of a field.
-    """
-    cells = every.population.cells
-    keys = np.column_stack([cells["module"], cells["phase"]])
-    _, channel, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
-    channels = Population("channels", "channel", len(counts), {"id": np.arange(len(counts))})
-    pooled = rate_maps(
-        Spikes(channels, every.times, channel[every.rows]), run.behaviour, epochs, run.arena, BINS
-    )
-    own, found = (
-        channel[np.searchsorted(cells["id"], spikes.population.cells["id"])],
-        strong_fields(as_recording(run, spikes, epochs)),
-    )
-    cued = pooled.rates[own, *bins_of(pooled, found.centres)] / counts[own]
-    distinct = found.rates_at(found.centres) - cued > FIELD_RATE / 2
-    return replace(found, centres=np.where(distinct[:, None], found.centres, np.nan))
 
 
 def _quiet_walking(run: Run, name: str) -> Floats:

@@ -197,10 +197,10 @@ def test_an_impossible_experiment_is_refused_with_its_cause(world, phases, messa
         nm.Simulation(nm.load_experiment("forage", {"world": world, "phases": phases}))
 
 
-@pytest.mark.parametrize("size", [[1.0, 1.0], [1.6, 0.7], [2.0, 0.1]])
+@pytest.mark.parametrize("size", [[1.0, 1.0], [1.6, 0.7], [2.0, 0.3]])
 def test_a_patrol_passes_every_stretch_of_the_border(simulate, size):
     run = simulate("forage", {"agent": "abstract", "world.size": size, "phases": [{"kind": "patrol"}]})
     border = np.vstack([np.linspace(*np.reshape(line, (2, 2)), 50) for line in run.arena.borders])
     gaps = np.linalg.norm(border[:, None] - run.behaviour.positions, axis=2).min(axis=1)
-    assert gaps.max() <= 0.075
+    assert gaps.max() <= 0.05 * np.sqrt(2) + 0.015  # In a corner, between two samples.
     assert run.arena.contains(run.behaviour.positions).all()

@@ -24,7 +24,8 @@ def test_a_runs_replays_are_found_from_its_spikes_alone(simulate):
     far = true[[np.hypot(*np.diff(run.imagined.at(event), axis=0)[0]) >= 0.4 for event in true]]
     assert found_among(far, replays) >= 0.6 * len(far) > 5
     assert found_among(replays, true) >= 0.9 * len(replays)
-    assert co_replay(found).grid_lead_s.low > 0
+    together = co_replay(found)
+    assert together.p < 0.05 and abs(together.grid_lead_s.value) < 0.01
 
 
 def test_a_run_from_before_place_cells_still_opens(shortcut_run, tmp_path):

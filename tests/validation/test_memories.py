@@ -53,6 +53,7 @@ def test_further_replays_average_out_noise(trials):
 
 
 def test_cells_that_first_fire_in_replay_later_have_a_field_there(measured):
-    _, _, _, with_a_field, _, _, _, _, unlearned, _ = measured("circuit", "landmarks", seeds=(20, 21))
-    assert with_a_field >= 50
+    _, _, _, with_a_field, matched, _, _, _, unlearned, _ = measured("circuit", "landmarks", seeds=(20, 21))
+    assert with_a_field >= 20
+    assert matched <= with_a_field / 5
     assert unlearned <= 10

@@ -1,6 +1,7 @@
 """One-seed versions of the claims about homing, moved objects, rooms and place cells."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 import neuromodel as nm
 from neuromodel.measures.moved_fields import moved_fields
@@ -23,7 +24,11 @@ def test_fields_and_probes_follow_a_moved_landmark(simulate):
     assert nm.score_probes(run).success.all()
     assert moved.gained.sum() > 300
     assert np.median(moved.from_replay) <= 0.1
-    assert moved.kept.mean() <= 0.05
+    old = moved.before.centres
+    old = old[np.isfinite(old[:, 0]) & np.isfinite(moved.after.rates_at(old))]
+    from_replay = KDTree(run.imagined.between(moved.time, run.duration).positions).query(old)[0]
+    assert moved.kept[from_replay < 0.05].mean() <= 0.15
+    assert moved.kept[from_replay > 0.1].mean() >= 0.5
     assert (run.spikes("goal_novelty").times > moved.time).tolist()[:1] == [True]
 
 

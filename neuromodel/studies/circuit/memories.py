@@ -14,7 +14,7 @@ from neuromodel.io.recording import Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.co_replay import CONJUNCTIVE_LAG, bursting
 from neuromodel.measures.decoding import decode_position, torus_of
-from neuromodel.measures.fields import FIELD_RATE
+from neuromodel.measures.fields import MEMORY_RATE
 from neuromodel.measures.probes import score_probes
 from neuromodel.measures.recall import DEADLINE, recalls
 from neuromodel.studies.protocols import (
@@ -34,7 +34,7 @@ CONTROLS = {"replay": False, "plasticity": False, "recurrence": False, "scramble
 CONTROL_PROBES = 5
 """Fewer than otherwise, since a probe that fails takes all its time."""
 FIELD_RADIUS = 0.08
-LEAST_SPIKES = 3
+LEAST_SPIKES = 5
 LEAST_DWELL = 0.3
 CLEAR_OF = 0.2
 """Metres from the walked path beyond which only replay has been, and from any replay beyond which nothing
@@ -94,9 +94,11 @@ def landmarks(trials: Trials) -> Iterator[Row]:
         yield Row(f"{label}: later rate where the cell first fired in replay (Hz)", here)
         yield Row(f"{label}: at matched unreplayed places (Hz)", twin)
         yield Row(f"{label}: the difference (Hz)", here - twin, target=target)
-        yield Row(f"{label}: cells above {FIELD_RATE:g} Hz there (%)", here > FIELD_RATE, "percent")
+        yield Row(f"{label}: cells above {MEMORY_RATE:g} Hz there (%)", here > MEMORY_RATE, "percent")
         yield Row(
-            f"{label}: cells above {FIELD_RATE:g} Hz at the matched places (%)", twin > FIELD_RATE, "percent"
+            f"{label}: cells above {MEMORY_RATE:g} Hz at the matched places (%)",
+            twin > MEMORY_RATE,
+            "percent",
         )
 
 

@@ -38,7 +38,7 @@ def moved(trials: Trials) -> Iterator[Row]:
     own = found.spikes.population.cells["channel_vector"][found.gained]
     replayed, rng = found.replayed[found.gained], stream(trials.seed, "other cells")
     for name, control, measured, true, target in (
-        ("New field to the cell's decoded replay spikes", "spikes", centres, replayed, "≤ 10"),
+        ("New field to where the cell first burst in replay", "spikes", centres, replayed, "≤ 10"),
         ("New field to the vector that the cell has always had", "vector", found.new - centres, own, "≤ 10"),
         ("In cells with both fields, new field-to-landmark vector to old", "old vector", new, old, ""),
     ):
