@@ -80,6 +80,7 @@ def ripples(
             event.mean(), 1, str(number), transform=wide.get_xaxis_transform(), ha="center", va="bottom"
         )
         _path(plan, run, event, f"{number}: {1000 * np.ptp(event):.0f} ms")
+    plans[0].set_ylabel("grid cells: dark to light\nvector cells: orange")
     return drawn(every)
 
 
