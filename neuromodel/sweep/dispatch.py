@@ -14,6 +14,8 @@ from neuromodel._util.errors import NeuromodelError
 from neuromodel.sweep.clusters import Connection
 from neuromodel.sweep.workers import AnyJob, perform
 
+RECONNECTING = 2.0
+"""Seconds that a dropped connection to the scheduler is given to come back."""
 DIED = "Its worker died every time that it was tried. It may need more memory."
 POLL, TEND_EVERY, PATIENCE = 0.05, 1.0, 20.0
 
@@ -68,6 +70,10 @@ def _together(
 
 def _fault(future: Future) -> str | None:
     if future.status == "cancelled":
+        # Dask cancels every job when its connection drops, even if it is back at once.
+        sleep(RECONNECTING * (future.client.status != "running"))
+        if future.client.status == "running":
+            return DIED
         raise NeuromodelError("The scheduler was lost. Start the sweep again: finished runs are kept.")
     try:
         return future.result()

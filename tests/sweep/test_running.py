@@ -308,6 +308,23 @@ def fake_slurm(tmp_path, monkeypatch):
     return {"jobs": 1, "interface": loopback, "partition": "cpu", "walltime": "1-02:00:00", "memory": "3GiB"}
 
 
+def test_a_connection_that_drops_and_comes_back_loses_no_run(home, stubborn, tmp_path):
+    def drop():
+        wait_for((home / "first").exists)
+        try:
+            (client,) = (one for one in Client._instances if one.status == "running")
+            client.loop.add_callback(client.scheduler_comm.comm.abort)
+            time.sleep(0.5)
+        finally:
+            (home / "go").touch()
+
+    with ThreadPoolExecutor() as pool:
+        dropped = pool.submit(drop)
+        result = nm.run_sweep(stubborn, tmp_path, workers=1, progress=silent)
+    dropped.result()
+    assert result.table["status"].tolist() == ["complete"]
+
+
 def test_the_slurm_job_script_asks_for_what_was_set_and_works(reference, fake_slurm, tmp_path):
     slurm = fake_slurm | {"account": "lab", "directives": ["--qos=long"], "setup": ["touch set-up"]}
     slurm |= {"jobs": 2, "host": "localhost"}
