@@ -116,7 +116,7 @@ class Follow(Led):
         world.ids((stop for stop in self.through if isinstance(stop, str)), "follow.through")
 
 
-class Patrol(Led):
+class Patrol(Phase):
     """Be led once round the arena, so as to learn where its border is."""
 
     kind: Literal["patrol"] = "patrol"
@@ -124,10 +124,6 @@ class Patrol(Led):
     """How far inside the border, m."""
     speed: float = Field(0.3, ge=0.01, le=0.7)
     """Walking speed, m/s."""
-
-    def idle(self, experiment: Experiment) -> Idle:
-        yield from super().idle(experiment)
-        yield "linger", "this phase visits no object"
 
 
 class Cross(Led):

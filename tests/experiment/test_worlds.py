@@ -32,10 +32,11 @@ def test_a_generated_path_keeps_clear_of_walls(seed):
 
 @pytest.mark.parametrize("preset", ["detour", "latent", "moved-landmark", "rooms"])
 def test_the_abstract_agent_solves_each_preset_and_needs_replay(simulate, preset):
-    with_replay, without = (
-        nm.score_probes(simulate(preset, {**ABSTRACT, "controls.replay": replay})).success.mean()
-        for replay in (True, False)
-    )
+    def success(replay):
+        runs = (simulate(preset, {**ABSTRACT, "controls.replay": replay}, seed) for seed in (20, 21))
+        return np.mean([nm.score_probes(run).success for run in runs])
+
+    with_replay, without = success(True), success(False)
     assert with_replay >= 0.8
     assert without <= with_replay - 0.3
 

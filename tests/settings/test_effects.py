@@ -95,6 +95,7 @@ WALLED["phases"] = [
     REPLAY,
     {"kind": "probe", "count": 9, "time": 0.5},
 ]
+PATROL = {"agent": "abstract", "phases": [{"kind": "patrol"}]}
 ROOMS = {"agent": "abstract", "world.rooms": 2}
 ROOMS["phases"] = [{"kind": "cross"}, GOAL, {"kind": "room_replay"}, {"kind": "cross"}]
 ESCAPE = {"agent": "abstract", "phases": [GOAL, {"kind": "follow", "through": [[0.5, 0.5]]}]}
@@ -144,6 +145,8 @@ EFFECTS = {
     "follow.speed": (OPEN, 0.3),
     "follow.linger": (OPEN, 1),
     "follow.through": (OPEN, ["goal", [0.9, 0.9]]),
+    "patrol.speed": (PATROL, 0.5),
+    "patrol.distance": (PATROL, 0.2),
     "cross.speed": (ROOMS, 0.3),
     "cross.linger": (ROOMS, 1),
     "cross.door": (ROOMS, "back"),

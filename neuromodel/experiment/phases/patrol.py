@@ -4,7 +4,7 @@ import numpy as np
 
 from neuromodel.experiment.phases.led import Leading
 from neuromodel.experiment.phases.planning import Planning
-from neuromodel.settings.phases import Patrol
+from neuromodel.settings.phases import Led, Patrol
 
 CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
@@ -16,4 +16,4 @@ class Patrolling(Leading[Patrol]):
         corners = arena.low + inset + CORNERS * (arena.size - 2 * inset)
         nearest = np.linalg.norm(corners - planning.position, axis=1).argmin()
         stops = corners[(nearest + np.arange(len(corners) + 1)) % len(corners)]
-        self.lead(planning, self.settings, stops.tolist())
+        self.lead(planning, Led(kind="patrol", speed=self.settings.speed), stops.tolist())
