@@ -15,13 +15,13 @@ FIRST_SEED, RATE_WORLDS, RATE_STARTS = 100, 400, 8
 LENGTHS = (0.6, 0.4, 0.5, 0.4)
 # Walls, median error in metres, whether the walls' cells are silent, and worlds in spikes, of one probe each.
 CONDITIONS = {
-    "Two walls": (2, RECALL_ERROR, False, 400),
-    "– wall cells silent": (2, RECALL_ERROR, True, 100),
-    "– exact vectors": (2, 0.0, False, 100),
-    "– 5 cm of error": (2, 0.05, False, 100),
-    "One wall": (1, RECALL_ERROR, False, 100),
-    "Three walls": (3, RECALL_ERROR, False, 100),
-    "Four walls": (4, RECALL_ERROR, False, 100),
+    "Two walls": (2, RECALL_ERROR, False, 100),
+    "– wall cells silent": (2, RECALL_ERROR, True, 40),
+    "– exact vectors": (2, 0.0, False, 40),
+    "– 5 cm of error": (2, 0.05, False, 40),
+    "One wall": (1, RECALL_ERROR, False, 40),
+    "Three walls": (3, RECALL_ERROR, False, 40),
+    "Four walls": (4, RECALL_ERROR, False, 40),
 }
 
 

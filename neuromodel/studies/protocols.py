@@ -20,6 +20,8 @@ MEMORY = ("grid", "goal_vector", "goal_conjunctive")
 """The populations from which replay and recall are decoded."""
 NOTHING_RECALLED = 2
 """Recalling nothing counts as an error of so many sides of the arena."""
+CONTROL_PROBES = 5
+"""Fewer than otherwise, since a probe that fails takes all its time."""
 RIGHT = 15
 """A recall within so many centimetres is right."""
 

@@ -20,6 +20,7 @@ from neuromodel.measures.recall import DEADLINE, recalls
 from neuromodel.studies.protocols import (
     BLIND,
     CLEARED,
+    CONTROL_PROBES,
     FIND_GOAL,
     MEMORY,
     REPLAY,
@@ -31,8 +32,6 @@ from neuromodel.studies.rows import Row
 from neuromodel.studies.study import Trials
 
 CONTROLS = {"replay": False, "plasticity": False, "recurrence": False, "scramble": True}
-CONTROL_PROBES = 5
-"""Fewer than otherwise, since a probe that fails takes all its time."""
 FIELD_RADIUS = 0.08
 LEAST_SPIKES = 5
 LEAST_DWELL = 0.3

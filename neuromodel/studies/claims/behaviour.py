@@ -9,7 +9,7 @@ from neuromodel._util.arrays import Floats
 from neuromodel.experiment.protocol import lay_out
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.probes import score_probes
-from neuromodel.studies.protocols import CLEARED, REPLAY, TO_GOAL, recall_errors
+from neuromodel.studies.protocols import CLEARED, CONTROL_PROBES, REPLAY, TO_GOAL, recall_errors
 from neuromodel.studies.rows import Row
 from neuromodel.studies.study import HELD_OUT, Trials
 
@@ -17,6 +17,8 @@ REPLAYS = (0, 1, 2, 4, 8, 16)
 """After so many replays of each end of a new wall, the agent is probed."""
 FAILED_DETOUR, GOOD_DETOUR = 3.0, 1.5
 """The path length, over the shortest, that a failed probe counts as; and the mean that replay must reach."""
+GOAL_ONLY: dict[str, Any] = {f"phases.{n}.count": 0 for n in (2, 4, 6, 8)}
+"""Settings for `detour` with no replay of the walls."""
 
 
 def without(trials: Trials, preset: str, control: str) -> Run:
@@ -33,8 +35,12 @@ def _control(name: str, main: Any, run: Run, score: str = "success", required: b
 def detour(trials: Trials) -> Iterator[Row]:
     main = (scores := score_probes(run := trials.run("detour"))).success
     yield Row("Probes from behind a wall that succeed (%)", main, "percent", "≥ 85", label="intact")
-    yield from _control("wall cells silent", main, without(trials, "detour", "wall_cells"))
-    yield from _control("no replay", main, without(trials, "detour", "replay"))
+    # The agent does not wait for replays that cannot come.
+    brief = {"probe.count": CONTROL_PROBES}
+    blind = trials.run("detour", {**brief, **GOAL_ONLY, "controls.wall_cells": False}, ())
+    yield from _control("wall cells silent", main, blind)
+    unreplayed = trials.run("detour", {**brief, "replay.count": 0, "controls.replay": False}, ())
+    yield from _control("no replay", main, unreplayed)
     yield Row("Path over the shortest, in probes that succeed", scores.detour[main], digits=2)
     if trials.spiking:
         errors = [recall_errors(run, "probe", name) for name in run.world.objects]
@@ -50,7 +56,7 @@ def detour_variants(trials: Trials) -> Iterator[Row]:
     ]
     _, *later = trials.experiment("detour").phases
     variants: dict[str, dict[str, Any]] = {
-        "only the goal replayed": {f"phases.{n}.count": 0 for n in (2, 4, 6, 8)},
+        "only the goal replayed": GOAL_ONLY,
         "no walk round the border": {"phases": [one.model_dump(exclude_unset=True) for one in later]},
         "objects found by foraging": {"phases": foraging},
     }
