@@ -77,7 +77,8 @@ def speeds(trials: Trials) -> Iterator[Row]:
     phases = [WALK, {"kind": "rest", **BLIND}, *replays]
     run = _from_goal(trials, phases, {"world.path": str(path), "controls.plasticity": False})
     integrators, sweepers = _sheets(run, walking=True), _sheets(run, walking=False)
-    events, stops = run.epochs("replay"), run.epochs("explore")[0, 0] + legs.cumsum()
+    events = run.epochs("replay")[-REPLAYS_PER_SPEED * len(REPLAY_SPEEDS) :]  # Not the ripples of the rest.
+    stops = run.epochs("explore")[0, 0] + legs.cumsum()
 
     walks = [np.arange(stop - leg + 0.1, stop - 0.1, 0.025) for stop, leg in zip(stops, legs, strict=True)]
     replayed = [np.arange(start + 0.005, stop - 0.004, 0.005) for start, stop in events]
