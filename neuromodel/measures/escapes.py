@@ -2,18 +2,10 @@
 
 import numpy as np
 
-from neuromodel._util.arrays import Bools, Floats
+from neuromodel._util.arrays import Floats
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.anchored import ANCHORED, anchored_times
 from neuromodel.measures.decoding import decode_vector
-
-
-def is_escape(run: Run) -> Bools:
-    """For each probe, whether it is an escape."""
-    phases = [phase for phase in run.settings["phases"] if phase["kind"] == "probe" or phase.get("navigate")]
-    return np.array(
-        [phase.get("escape", False) for phase in phases for _ in range(phase.get("count", 1))], bool
-    )
 
 
 def departure(run: Run, escape: float) -> float:

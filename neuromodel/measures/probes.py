@@ -71,3 +71,11 @@ def _score(layout: Layout, path: Floats, rooms: Ints) -> tuple[float, float, flo
         right = FORWARD + np.linalg.norm(offsets, axis=1).argmin() in layout.right_doors(rooms[0])
     shortest = max(layout.distance_to_goal(rooms[0], path[0]), 1e-9)
     return distances.min(), length / shortest, distances[-1], right
+
+
+def is_escape(run: Run) -> Bools:
+    """For each probe, whether it is an escape."""
+    phases = [phase for phase in run.settings["phases"] if phase["kind"] == "probe" or phase.get("navigate")]
+    return np.array(
+        [phase.get("escape", False) for phase in phases for _ in range(phase.get("count", 1))], bool
+    )

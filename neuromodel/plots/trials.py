@@ -10,8 +10,7 @@ from matplotlib.axes import Axes
 from neuromodel._util.arrays import Bools, Floats
 from neuromodel._util.errors import NeuromodelError
 from neuromodel.io.runs.run import Run
-from neuromodel.measures.escapes import is_escape
-from neuromodel.measures.probes import ProbeScores, score_probes
+from neuromodel.measures.probes import ProbeScores, is_escape, score_probes
 from neuromodel.measures.recall import Recalls, recalls
 from neuromodel.plots.figures import Drawn, Panel, Target, side_by_side
 from neuromodel.plots.style import FAILED, GRID, VECTOR, WALKED

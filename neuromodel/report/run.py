@@ -13,10 +13,9 @@ from neuromodel._util.pages import render
 from neuromodel._util.spans import total, union, within
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.co_replay import decode_replays
-from neuromodel.measures.escapes import is_escape
 from neuromodel.measures.moved_fields import moved_fields
 from neuromodel.measures.populations import Firing, as_recording, typical_firing
-from neuromodel.measures.probes import score_probes
+from neuromodel.measures.probes import is_escape, score_probes
 from neuromodel.measures.recall import recalls
 from neuromodel.measures.remapping import remapping
 from neuromodel.plots import escape, imagined, maps, moved, rest, rooms, trials, walks

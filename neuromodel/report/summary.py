@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from neuromodel.io.runs.run import Run
-from neuromodel.measures.escapes import is_escape
-from neuromodel.measures.probes import score_probes
+from neuromodel.measures.probes import is_escape, score_probes
 
 
 def summarise(run: Run) -> dict[str, Any]:

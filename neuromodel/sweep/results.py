@@ -8,9 +8,8 @@ import pandas as pd
 
 from neuromodel._util.arrays import Floats
 from neuromodel.io.runs.run import Run
-from neuromodel.measures.escapes import is_escape
 from neuromodel.measures.intervals import mean, rate
-from neuromodel.measures.probes import score_probes
+from neuromodel.measures.probes import is_escape, score_probes
 from neuromodel.measures.recall import Recalls, recalls
 
 MEASURES = {

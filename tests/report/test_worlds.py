@@ -7,7 +7,8 @@ import pytest
 
 import neuromodel as nm
 from neuromodel._util.spans import total
-from neuromodel.measures.escapes import departure, home_errors, is_escape
+from neuromodel.measures.escapes import departure, home_errors
+from neuromodel.measures.probes import is_escape
 from neuromodel.plots import moved, walks
 from neuromodel.plots.views import views
 from neuromodel.report.run import _sampled
