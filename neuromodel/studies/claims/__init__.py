@@ -29,6 +29,7 @@ STUDY = Study(
             axes=SUCCESS,
         ),
         _preset("latent", "Latent learning", behaviour.latent, seeds=MORE_SEEDS, axes=SUCCESS),
+        _spiking("scripted", "Walls, with scripted replay", behaviour.scripted),
         _preset("homing", "Homing", behaviour.homing, seeds=MORE_SEEDS, axes=("distance from home (cm)",)),
         _spiking("homing-uncued", "Homing with no position cue", behaviour.homing_uncued, seeds=MORE_SEEDS),
         _preset("moved-landmark", "A moved landmark", behaviour.moved_landmark, axes=SUCCESS),

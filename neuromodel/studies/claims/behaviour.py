@@ -9,7 +9,7 @@ from neuromodel._util.arrays import Floats
 from neuromodel.experiment.protocol import lay_out
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.probes import score_probes
-from neuromodel.studies.protocols import CLEARED, CONTROL_PROBES, REPLAY, TO_GOAL, recall_errors
+from neuromodel.studies.protocols import CLEARED, CONTROL_PROBES, REPLAY, SCRIPTED, TO_GOAL, recall_errors
 from neuromodel.studies.rows import Row
 from neuromodel.studies.study import HELD_OUT, Trials
 
@@ -72,6 +72,14 @@ def latent(trials: Trials) -> Iterator[Row]:
     yield Row("– no encoding before the reward", [control[0], 1], "proportion", label="no latent learning")
     yield Row("– points lost", int(main[0]) - int(control[0]), "points", "≥ 30")
     yield Row("All five probes (%)", main, "percent")
+
+
+def scripted(trials: Trials) -> Iterator[Row]:
+    """The presets with walls, when a planner that covers the arena stands in for the circuit's own replay."""
+    settings = {"replay.planner": SCRIPTED["planner"], "replay.interval": SCRIPTED["interval"]}
+    for preset in ("detour", "latent"):
+        success = score_probes(trials.run(preset, settings, ())).success
+        yield Row(f"Probes that succeed in `{preset}` (%)", success, "percent", "≥ 85")
 
 
 def homing(trials: Trials) -> Iterator[Row]:
