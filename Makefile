@@ -14,7 +14,7 @@ test: docs
 	$(PYTHON) -m mypy
 	$(PYTHON) -m pytest -n auto --maxprocesses 4 --dist loadfile
 
-# The tests that matter most, in under a minute.
+# The tests that matter most.
 quick: setup
 	$(PYTHON) -m pytest -n 2 --dist loadfile -m quick
 
