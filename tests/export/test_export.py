@@ -61,6 +61,17 @@ def test_nwb_passes_inspection_and_pynapple_finds_the_same_data(command, tmp_pat
     assert [tags[0] for tags in loaded.nwb.epochs["tags"][:]] == RUN.labels
 
 
+def test_nwb_holds_the_lfp_on_the_runs_clock(simulate, tmp_path):
+    run = simulate("forage", {"world.path": "generated", "duration": 3})
+    path, lfp = nm.export_run(run, tmp_path / "run.nwb"), run.lfp()
+    assert complaints(path) == []
+    with pynwb.NWBHDF5IO(path) as io:
+        series = io.read().processing["ecephys"]["LFP"]["hippocampus"]
+        np.testing.assert_array_equal(series.get_data_in_units(), lfp.samples)
+        np.testing.assert_allclose(series.get_timestamps(), lfp.times, atol=1e-9)
+    assert lfp.samples.std() > 0
+
+
 def test_thinned_and_abstract_runs_pass_inspection_too(simulate, tmp_path):
     assert complaints(nm.export_run(RUN, tmp_path / "thin.nwb", **THIN)) == []
     abstract = simulate("shortcut", {"agent": "abstract", "duration": 20, "replay.count": 1})
