@@ -81,12 +81,12 @@ def build(case):
     )
     cells.v_ = potentials
     network = b2.Network(cells, monitor := b2.SpikeMonitor(cells))
-    for name, (weight, sources, targets, delays) in kinds.items():
+    for name, (weight, pre, post, delays) in kinds.items():
         plastic = case.plastic and name == "exc"
         code = STDP if plastic else {"on_pre": f"g_{name}_post += weight"}
         delay = None if case.noisy else {"pre": delays * b2.second}
         network.add(synapses := b2.Synapses(cells, cells, **code, delay=delay, namespace={"weight": weight}))
-        synapses.connect(i=sources, j=targets)
+        synapses.connect(i=pre, j=post)
         if case.noisy:
             synapses.delay_ = delays
         if plastic:
