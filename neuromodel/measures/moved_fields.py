@@ -13,6 +13,8 @@ from neuromodel.measures.fields import MEMORY_RATE, Fields, strong_fields, with_
 from neuromodel.measures.populations import as_recording
 
 STRETCH = 1.0
+SAME_FIELD = 0.1
+"""Metres within which two centres are those of one field."""
 LEAST_WALK = 20.0
 """Seconds of walking on either side of the move, below which fields are not mapped."""
 
@@ -34,9 +36,10 @@ class MovedFields:
 
     @property
     def gained(self) -> Bools:
-        """The cells with a field where they had been too quiet for one."""
+        """The cells with a field where they had been too quiet for one, and apart from any old field."""
         centres = self.after.centres
-        return np.isfinite(centres[:, 0]) & (self.before.rates_at(centres) < MEMORY_RATE)
+        stayed = np.linalg.norm(centres - self.before.centres, axis=1) < SAME_FIELD
+        return np.isfinite(centres[:, 0]) & (self.before.rates_at(centres) < MEMORY_RATE) & ~stayed
 
     @property
     def kept(self) -> Bools:

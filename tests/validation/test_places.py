@@ -23,6 +23,8 @@ def test_fields_and_probes_follow_a_moved_landmark(simulate):
     moved = moved_fields(run)
     assert nm.score_probes(run).success.all()
     assert moved.gained.sum() > 300
+    shifts = np.linalg.norm(moved.after.centres - moved.before.centres, axis=1)
+    assert np.nanmin(shifts[moved.gained]) > 0.05
     assert np.median(moved.from_replay) <= 0.1
     old = moved.before.centres
     old = old[np.isfinite(old[:, 0]) & np.isfinite(moved.after.rates_at(old))]
