@@ -27,13 +27,7 @@ def test_each_table_belongs_to_a_section_and_is_shown_once():
     shown = re.findall(r'^--8<-- "docs/tables/([\w-]+)\.md', "\n".join(PAGES.values()), re.MULTILINE)
     assert sorted(shown) == sorted(TABLES)
     assert TABLES.keys() <= sections
-    assert {name for name in sections if name.startswith("paper")} <= TABLES.keys()
-
-
-@pytest.mark.parametrize(("study", "page"), [("circuit", "results.md"), ("claims", "claims.md")])
-def test_a_page_of_results_lists_just_the_sections_that_have_no_table(study, page):
-    listed = re.findall(r"^\| `([\w-]+)` \|", PAGES[page].partition("## Not yet measured")[2], re.MULTILINE)
-    assert listed == [one.name for one in load_study(study).sections if f"{study}-{one.name}" not in TABLES]
+    assert {name for name in sections if name.startswith(("paper", "circuit", "claims"))} <= TABLES.keys()
 
 
 def test_a_table_says_what_wrote_it():
