@@ -145,8 +145,8 @@ class Session:
                 f"{self.agent.tick} s. "
                 "Give a position in metres at every step, or use 'carry'."
             )
-        if len(body.layout.arena.walls) and body.layout.blocked(body.now.position, to):
-            raise NeuromodelError(f"The step to {to.tolist()} passes through a wall of 'world.walls'.")
+        if len(body.layout.arena.solids) and body.layout.blocked(body.now.position, to):
+            raise NeuromodelError(f"The step to {to.tolist()} passes through a wall of 'world'.")
         self._stepping(navigate)
         if body.now.steps % body.steps_in(BOUT) == 0:
             self._flush()
@@ -183,6 +183,8 @@ class Session:
         )
         if settings.get("file"):
             raise NeuromodelError("A session follows no file. Give its positions to 'step'.")
+        if experiment.wayfinding != self._protocol.experiment.wayfinding:
+            raise NeuromodelError("A session runs trials only in an apparatus or among barriers.")
         check_names(experiment, self.agent.kinds)
         self._append(experiment.phases[-1])
         for rows in self._driver.run():
@@ -205,10 +207,7 @@ class Session:
     def _point(self, position: ArrayLike) -> Floats:
         self._check_open()
         point, arena = np.array(position, float), self._protocol.arena
-        if (
-            point.shape != (2,)
-            or not ((point >= arena.low - OVERHANG) & (point <= arena.high + OVERHANG)).all()
-        ):
+        if point.shape != (2,) or not arena.contains(point, OVERHANG):
             raise NeuromodelError(
                 f"{point.tolist()} is not a point in the arena, which runs to {arena.high.tolist()} m. Set "
                 "'world.size'."

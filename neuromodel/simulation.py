@@ -26,7 +26,7 @@ from neuromodel.io.runs.workspace import Workspace
 from neuromodel.io.runs.writer import RunWriter
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.loading import load_experiment
-from neuromodel.settings.phases import Replay, Stepped
+from neuromodel.settings.phases import Replay, Stepped, Trials
 
 # By name, so that only the spiking agent's runs import Brian2.
 AGENTS = {
@@ -39,7 +39,7 @@ def check(experiment: Experiment) -> None:
     """Refuse what is wrong with an experiment whatever its seed, quickly and with nothing built."""
     check_trust(experiment)
     for phase in experiment.phases:
-        if isinstance(phase, Replay) and phase.planner and not phase.by_circuit(experiment.agent):
+        if isinstance(phase, Replay | Trials) and phase.planner and not phase.by_circuit(experiment.agent):
             find_planner(phase.planner)
     _declared_agent(experiment, find_route(experiment).arena.size, ())
 

@@ -29,7 +29,7 @@ UPSTREAM = {
     "measures": ["io.runs"],
     "io.readers": ["measures"],
     "measures.replay": ["io.readers"],
-    "io.exports": ["io.runs"],
+    "io.exports": ["measures"],
     "plots": ["measures.replay"],
     "report": ["plots"],
     "compare": ["simulation", "report"],

@@ -14,6 +14,7 @@ from neuromodel.abstract.loop import LoopCode
 from neuromodel.abstract.memory import PlaneMemory
 from neuromodel.abstract.steering import Steering
 from neuromodel.abstract.tracker import Replay, Tracker
+from neuromodel.abstract.wayfinder import Wayfinder
 from neuromodel.experiment.agent import REPLAYING, Action, Condition, Cost, Mode, Senses, room_prefix
 from neuromodel.io.recording import Population
 from neuromodel.settings.experiment import Experiment
@@ -24,6 +25,7 @@ SEARCH_TURNING = 2.0
 LEARNING = (Mode.EXPLORE, Mode.REPLAY, Mode.ROOM_REPLAY)
 _SAVED = {
     "AbstractAgent": ("place", "heading", "steps", "door"),
+    "Wayfinder": ("habit", "whim", "doubt", "searching"),
     "LoopCode": ("room", "ahead", "stored"),
     "Tracker": ("vectors", "anchors", "found"),
     "PlaneMemory": ("counts", "places", "vectors", "held", "settled"),
@@ -61,6 +63,7 @@ class AbstractAgent:
         ]
         self.loop = LoopCode(self._world.rooms)
         self._steer = Steering(self._world.wall_ends, arena_size)
+        self._wayfinder = Wayfinder(self.tick) if experiment.wayfinding else None
         self.place: Floats = np.zeros((count, 2))
         """Where the agent believes that it is, once for each object."""
         self.heading, self.steps, self.door = 0.0, 0, FORWARD
@@ -100,8 +103,10 @@ class AbstractAgent:
         elif mode is not Mode.ROOM_REPLAY:
             self._replay = None
             action.surprised = self._walk(senses, silent)
-        if mode is Mode.NAVIGATE:
-            action.heading = self._choose_heading(senses)
+        if condition.steering:
+            action.heading = self._choose_heading(senses, condition.target)
+        elif self._wayfinder:
+            self._wayfinder.stop()
         return action
 
     def _imagine(self, senses: Senses, condition: Condition, silent: Bools) -> None:
@@ -137,12 +142,15 @@ class AbstractAgent:
         tracker.encode(self.place)
         return tuple(surprised)
 
-    def _choose_heading(self, senses: Senses) -> Floats:
+    def _choose_heading(self, senses: Senses, target: int | None) -> Floats:
         moved = np.linalg.norm(senses.grid_motion)
         if not moved:
             self.door = int(stream(self._seed, "door", self.steps).choice([FORWARD, BACK]))
-        target = self.loop.target(self.door) if self._world.rooms > 1 else 0
-        if np.isfinite(self.tracker.vectors[target]).all():
+        target = self.loop.target(self.door) if self._world.rooms > 1 else target
+        if self._wayfinder:
+            vector = np.full(2, np.nan) if target is None else self.tracker.vectors[target]
+            return self._wayfinder(vector, senses, stream(self._seed, "search", self.steps))
+        if target is not None and np.isfinite(self.tracker.vectors[target]).all():
             return self._steer(self.tracker.vectors, target)
         rng = stream(self._seed, "search", self.steps)
         self.heading = (
@@ -196,6 +204,7 @@ class AbstractAgent:
 
     def _saved(self) -> Iterator[tuple[str, Any, str]]:
         owners = [self, self.loop, *self.trackers, *self.memories_by_room]
+        owners += [self._wayfinder] * bool(self._wayfinder)
         for number, owner in enumerate(owners):
             for name in _SAVED[type(owner).__name__]:
                 yield f"{number}.{name}", owner, name

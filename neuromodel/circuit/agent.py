@@ -132,7 +132,7 @@ class SpikingAgent:
         mode = condition.mode
         self._met_an_object |= bool(senses.objects or condition.stimuli)  # A sleeping cell would not answer.
         self._remote = mode is Mode.REPLAY_CUE or (self._remote and mode in REPLAYING)
-        state = self._enter(condition, self._has_paused(senses, mode), senses.room_motion != 0)
+        state = self._enter(condition, self._has_paused(senses, condition), senses.room_motion != 0)
         for sense in self._sensing:
             sense(senses, state)
         self.engine.step(self._steps)
@@ -146,8 +146,9 @@ class SpikingAgent:
             )
         return action
 
-    def _has_paused(self, senses: Senses, mode: Mode) -> bool:
-        idle = mode in (Mode.EXPLORE, Mode.REST, Mode.SLEEP) and not senses.room_motion
+    def _has_paused(self, senses: Senses, condition: Condition) -> bool:
+        busy = condition.steering or senses.room_motion
+        idle = condition.mode in (Mode.EXPLORE, Mode.REST, Mode.SLEEP) and not busy
         self._velocity = idle * (
             self._velocity + (senses.grid_motion - self._velocity * self.tick) / SPEED_TIME
         )
@@ -172,6 +173,8 @@ class SpikingAgent:
             self._remote,
             self._met_an_object,
             between_rooms,
+            condition.steering,
+            condition.target,
         )
         whole = condition.silenced - self._self_silencing
         self._lesions.silence([*condition.lesions, *((name, 1.0) for name in whole)])

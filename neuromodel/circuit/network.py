@@ -7,6 +7,7 @@ self-motion, cues ─> integrators ─> sweepers ─┬─ grid channels ─┬�
     touch ─> anchor cells ─┴─────────┘  └─ heading cells <─ boundary, conjunctive and motor cells
 CA3 cells <─> basket cells ─> place and conjunctive layers, and the LFP
     └─> release cells ─> anchor cells, heading cells and sweepers: a replay
+vector cells, lure cells ─> the aim ─> policy <─ boundary cells, in an apparatus
 doors, the room's look ─> room rings ─> choice of door ─> motor ring
 """
 
@@ -18,6 +19,7 @@ from neuromodel._util.errors import NeuromodelError
 from neuromodel.circuit.assembly import Assembly
 from neuromodel.circuit.codes import grid_tori, vector_tori
 from neuromodel.circuit.part import Part
+from neuromodel.circuit.populations.aim import Aim
 from neuromodel.circuit.populations.anchors import Anchors
 from neuromodel.circuit.populations.boundary_cells import BoundaryCells
 from neuromodel.circuit.populations.choice import Choice
@@ -36,6 +38,7 @@ from neuromodel.circuit.populations.rooms import Rooms
 from neuromodel.circuit.populations.self_motion import SelfMotion
 from neuromodel.circuit.populations.sweepers import Sweepers
 from neuromodel.circuit.populations.vector_cells import VectorCells
+from neuromodel.circuit.populations.wayfinder import Wayfinder
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.scaling import fitted, vector_reach
 
@@ -65,8 +68,8 @@ class Circuit(Assembly):
         self.rooms = self.add(Rooms) if world.rooms > 1 else None
         self.choice = self.add(Choice) if world.rooms > 1 else None
         self.motor = self.add(Motor)
-        self.route = self.add(LearnedRoute) if world.walls else None
-        self.straight_route = None if world.walls else self.add(StraightRoute)
+        self.aim = self.add(Aim) if experiment.wayfinding else None
+        self.route = self.add(Wayfinder if self.aim else LearnedRoute if world.walls else StraightRoute)
         self.heading = self.add(Heading)
         self.anchors = self.add(Anchors)
         self.novelty = self.add(Novelty)

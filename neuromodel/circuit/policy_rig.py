@@ -6,6 +6,7 @@ from neuromodel._util.arrays import Bools, Floats
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.progress import silent
 from neuromodel.circuit.network import Circuit
+from neuromodel.circuit.populations.policy import LearnedRoute
 from neuromodel.circuit.states import TICK, BrainState
 from neuromodel.engine import Engine
 from neuromodel.experiment.agent import Mode
@@ -21,12 +22,12 @@ class PolicyRig:
     def __init__(self, experiment: Experiment, size: Floats) -> None:
         self.circuit = circuit = Circuit(experiment, size)
         circuit.build()
-        if circuit.route is None:
+        if not isinstance(circuit.route, LearnedRoute):
             raise NeuromodelError("Only a world with walls has the learned policy. Set 'world.walls'.")
         self._settings = settings = experiment.circuit
         self.engine = Engine(circuit.network, circuit.clock)
         circuit.self_motion.prepare(silent)
-        circuit.enter(BrainState(Mode.NAVIGATE, learning=False))
+        circuit.enter(BrainState(Mode.NAVIGATE, learning=False, steering=True))
         sheets = circuit.rhythms, circuit.integrators, circuit.sweepers, circuit.vector_cells
         for part in circuit.parts:
             part.wake(part in (*sheets, circuit.route, circuit.motor))

@@ -27,3 +27,7 @@ class BrainState:
     met_an_object: bool = True
     """Until the animal has, there is nothing to bind or recall, and the populations for objects sleep."""
     between_rooms: bool = False
+    steering: bool = False
+    """Whether the motor cells move the body."""
+    target: int | None = 0
+    """The object that the task now rewards, if it is one."""

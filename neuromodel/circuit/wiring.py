@@ -5,6 +5,9 @@ import numpy as np
 
 from neuromodel._util.arrays import Floats, Ints
 
+WIDE = 0.7
+"""The cosine of about 45°."""
+
 
 def link(group: b2.NeuronGroup, source: b2.NeuronGroup, index: str, *names: str) -> None:
     """Let each cell read the named variables from the unit of ``source`` that its ``index`` gives."""
@@ -17,10 +20,11 @@ def rectified(expression: str) -> str:
     return f"(0.5*({expression} + abs({expression})))"
 
 
-def aligned(sources: Floats, targets: Floats, weights: float | Floats) -> Floats:
-    """Weights, in the order of ``all_pairs``, between cells whose directions are within 45°. Each target gets
-    ``weights`` for each Hz of the mean rate of its sources, times the decay of the synapses."""
-    alike = np.maximum(sources @ targets.T - 0.7, 0)
+def aligned(sources: Floats, targets: Floats, weights: float | Floats, least: float = WIDE) -> Floats:
+    """Weights, in the order of ``all_pairs``, between cells whose directions have a cosine above ``least``.
+    Each target gets ``weights`` for each Hz of the mean rate of its sources, times the decay of the synapses.
+    """
+    alike = np.maximum(sources @ targets.T - least, 0)
     return (np.reshape(weights, (-1, 1)) * alike / alike.sum(axis=0)).ravel()
 
 

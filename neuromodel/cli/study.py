@@ -10,7 +10,7 @@ from neuromodel.cli.sweep import SHOWN_FAILURES, Folder, Scheduler, WorkerCount
 
 
 def study(
-    name: Annotated[str, typer.Argument(help="paper, circuit, claims, replay, signals or compare.")],
+    name: Annotated[str, typer.Argument(help="paper, circuit, claims, mazes, replay, signals or compare.")],
     output: Folder,
     only: Annotated[
         list[str] | None, typer.Option(metavar="SECTION", help="Run just this section. Repeat for more.")

@@ -7,7 +7,6 @@ from typing import Any, Protocol
 
 from neuromodel._util.arrays import Floats, Ints
 from neuromodel._util.progress import Progress
-from neuromodel._util.torus import ring
 from neuromodel.io.recording import Population
 from neuromodel.settings.world import World
 
@@ -16,7 +15,7 @@ class Mode(Enum):
     """What the animal is doing."""
 
     EXPLORE = auto()
-    """Led along a path, learning and recalling."""
+    """Led along a path, or in a trial, learning and recalling."""
     NAVIGATE = auto()
     """Heading for the goal, recalling but not learning."""
     REST = auto()
@@ -38,9 +37,6 @@ class Mode(Enum):
 MOVING = (Mode.EXPLORE, Mode.NAVIGATE)
 REPLAYING = (Mode.REPLAY_CUE, Mode.REPLAY_ONSET, Mode.REPLAY)
 
-BEARINGS = ring(16)
-BOUNDARY_RANGE = 0.4
-
 
 @dataclass(frozen=True)
 class Condition:
@@ -61,6 +57,14 @@ class Condition:
     """Settings of the circuit that differ for now."""
     ripples: bool = True
     """Whether the agent may replay by itself."""
+    target: int | None = 0
+    """The object that the task now rewards, or None for a reward that is no object."""
+    free: bool = False
+    """Whether it chooses its own way while it explores, as in a trial."""
+
+    @property
+    def steering(self) -> bool:
+        return self.mode is Mode.NAVIGATE or (self.free and self.mode is Mode.EXPLORE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +87,11 @@ class Senses:
     room_motion: float = 0.0
     """Progress through a door, felt or imagined, in rooms forward."""
     boundaries: Floats | None = None
-    """The distance to a wall or border in each of ``BEARINGS``, up to ``BOUNDARY_RANGE``."""
+    """The distance to a wall or border in each of the bearings of ``world.sight``, up to its range."""
+    reward: float = 0.0
+    """The value of what it is at: that of a reward, or 1 for any other object."""
+    light: Floats | None = None
+    """The position of a lit reward minus the animal's."""
 
 
 @dataclass(eq=False)
@@ -93,7 +101,7 @@ class Action:
     state: Mode
     """The state that it was in. An agent may leave the imposed one, as when it starts a replay by itself."""
     heading: Floats | None = None
-    """A unit vector while it navigates, or None to stand still."""
+    """A unit vector while it steers, or None to stand still."""
     imagined: Floats | None = None
     """The displacement that it imagined, in a replay of its own. Or two rows, for its grid and vector
     codes."""

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from neuromodel._util.arrays import Floats
+from neuromodel._util.arrays import Bools, Floats
 from neuromodel.experiment import interventions
-from neuromodel.experiment.agent import BEARINGS, BOUNDARY_RANGE, Action, Agent, Condition, Mode, Senses
+from neuromodel.experiment.agent import Action, Agent, Condition, Mode, Senses
 from neuromodel.experiment.knowledge import Knowledge
 from neuromodel.experiment.names import named
 from neuromodel.settings.experiment import Experiment
-from neuromodel.settings.phases import Phase, Replay, RoomReplay
+from neuromodel.settings.phases import Phase, Replay, RoomReplay, Trials
 from neuromodel.world.layout import Layout
 from neuromodel.world.scenery import Scenery, grid_shift
+from neuromodel.world.sight import BEARINGS, LONG_SIGHT, SHORT_SIGHT
 from neuromodel.world.trajectory import Trajectory
 
 STILL = np.zeros(2)
@@ -48,6 +49,18 @@ class Situation:
     """Spikes in the last step, of the populations that interventions watch."""
 
 
+@dataclass(frozen=True, eq=False)
+class Errand:
+    """What a task asks of the agent, and what it offers. A bout that needs one sets it."""
+
+    target: int | None = 0
+    free: bool = False
+    light: Floats | None = None
+    """Where one is lit."""
+    food: float = 0.0
+    """The value of a reward that is being eaten and is no object."""
+
+
 class Body:
     phase: Phase
     layout: Layout
@@ -61,13 +74,16 @@ class Body:
         self._triggers = [interventions.Trigger() for _ in experiment.interventions]
         self._watched = {settings.firing for settings in experiment.interventions if settings.firing}
         self._activity, self._fresh = "rest", False
+        self._sight = LONG_SIGHT if experiment.wayfinding else SHORT_SIGHT * (experiment.agent == "spiking")
 
     def enter(self, phase: Phase, layout: Layout) -> None:
         """Take up the world of a phase, and what that phase imposes."""
-        self.phase, self.layout = phase, layout
+        self.phase, self.layout, self.errand = phase, layout, Errand()
+        self.values = self.experiment.world.values | (phase.values if isinstance(phase, Trials) else {})
+        self._values = [self.values.get(name, 1.0) for name in self.experiment.world.objects]
         self._shifts = [grid_shift(room, layout.bounds) for room in range(layout.rooms)]
         self._scripted = isinstance(phase, RoomReplay) or (
-            isinstance(phase, Replay) and not phase.by_circuit(self.experiment.agent)
+            isinstance(phase, Replay | Trials) and not phase.by_circuit(self.experiment.agent)
         )
         self._conditions: dict[tuple[Any, ...], Condition] = {}
 
@@ -91,17 +107,18 @@ class Body:
         }
 
     def senses(self, motion: Floats = STILL, cue: bool = True) -> Senses:
-        now, spiking = self.now, self.experiment.agent == "spiking"
+        now, errand, sight = self.now, self.errand, self._sight
+        objects = {} if self.phase.hide_objects else self.objects_in_range()
         return Senses(
             self._felt(motion),
             self._felt(motion),
             now.position + self._shifts[now.room] if cue else None,
-            {} if self.phase.hide_objects else self.objects_in_range(),
+            objects,
             self._scenery.seen(now.room, now.position, now.facing),
             now.room,
-            boundaries=self.layout.clear_for(now.position, BOUNDARY_RANGE * BEARINGS) * BOUNDARY_RANGE
-            if spiking
-            else None,
+            boundaries=self.layout.clear_for(now.position, sight * BEARINGS) * sight if sight else None,
+            reward=max([errand.food, *(self._values[index] for index in objects)]),
+            light=None if errand.light is None else errand.light - now.position,
         )
 
     def walk(self, mode: Mode, to: Floats | None = None, clear: frozenset[str] = frozenset()) -> Action:
@@ -145,6 +162,11 @@ class Body:
             position = self.layout.positions[room, index]
             self.log("world/objects", time=[self.time], id=[index], room=[room], position=[position])
 
+    def log_barriers(self, stood: Bools | bool = False) -> None:
+        """A row for each barrier that has been put up or taken down."""
+        for index in np.flatnonzero(self.layout.standing != stood):
+            self.log("world/barriers", time=[self.time], id=[index], position=[self.layout.barriers[index]])
+
     def take_log(self) -> dict[str, Floats]:
         log, self._log = self._log, defaultdict(list)
         return {name: np.array(rows) for name, rows in log.items()}
@@ -177,8 +199,10 @@ class Body:
             doing = now.own_label or LABELS.get(mode, self._activity)
             acting = interventions.acting(self.experiment.interventions, self._triggers, self, doing)
         may_learn = self.experiment.controls.latent or bool(np.isfinite(self.known.seen[-1, 0, 0]))
-        if (key := (mode, clear, carried, acting, may_learn)) not in self._conditions:
-            self._conditions[key] = self._condition(*key)
+        if (
+            key := (mode, clear, carried, acting, may_learn, self.errand.target, self.errand.free)
+        ) not in self._conditions:
+            self._conditions[key] = self._condition(*key[:5])
         action = self.agent.step(senses, self._conditions[key])
         if action.state is Mode.REPLAY:
             self._follow_replay(action, carried, leg)
@@ -220,6 +244,8 @@ class Body:
             frozenset(stimuli),
             tuple(phase.circuit.items()),
             ripples=not self._scripted,
+            target=self.errand.target,
+            free=self.errand.free,
         )
 
     def _follow_replay(self, action: Action, carried: int | None, leg: Floats | None) -> None:

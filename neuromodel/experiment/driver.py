@@ -46,6 +46,7 @@ class Driver:
         body.rng = stream(body.experiment.seed, "start")
         self.agent.start(body.senses())
         body.log_objects()
+        body.log_barriers()
         body.log_position()
         return body.take_log()
 

@@ -93,6 +93,7 @@ def lay_out(
         not world.goal
         or any(isinstance(wall, float) for wall in world.walls)
         or (world.rooms > 1 and not world.doors)
+        or isinstance(world.standing, int)
         or any(isinstance(phase, Change) and not phase.to for phase in settings)
     )
     scenery = Scenery.draw(experiment.seed, found.arena, world.rooms, experiment.senses.features or 0)

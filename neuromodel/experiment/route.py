@@ -8,8 +8,10 @@ import numpy as np
 
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.seeds import stream
+from neuromodel._util.spans import within
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.phases import Explore
+from neuromodel.world.apparatus import apparatus_arena
 from neuromodel.world.arena import Arena
 from neuromodel.world.foraging import forage
 from neuromodel.world.trajectory import Trajectory
@@ -36,6 +38,8 @@ def find_route(experiment: Experiment, route: Trajectory | None = None) -> Route
     world, duration = experiment.world, experiment.duration
     arena = Arena(high=np.array(world.size or (1.0, 1.0)))
     source = path_source(experiment)
+    if world.apparatus.form and not world.apparatus.traced:
+        arena = apparatus_arena(world.apparatus)
     if source == "generated":
         duration = duration or max(DEFAULT_DURATION, _timed(experiment))
         route = forage(arena, duration, stream(experiment.seed, "path"), world.speed or DEFAULT_SPEED)
@@ -45,7 +49,12 @@ def find_route(experiment: Experiment, route: Trajectory | None = None) -> Route
         if (duration := duration or end) > end + SLACK:
             raise NeuromodelError(f"'duration' is {duration:g} s, but the path '{source}' lasts {end:g} s.")
         low, high = route.positions.min(axis=0), route.positions.max(axis=0)
-        if (low < arena.low - OVERHANG).any() or (high > arena.high + OVERHANG).any():
+        if world.apparatus.traced:
+            times = np.arange(0, end, 0.02)
+            arena = apparatus_arena(world.apparatus, route.at(times[~within(times, route.gaps)]))
+        elif world.apparatus.form:
+            check_path(arena, route, source)
+        elif (low < arena.low - OVERHANG).any() or (high > arena.high + OVERHANG).any():
             if world.size:
                 raise NeuromodelError(
                     f"The path '{source}' runs from {low.tolist()} to {high.tolist()} m, outside "
@@ -55,6 +64,18 @@ def find_route(experiment: Experiment, route: Trajectory | None = None) -> Route
             padding = np.maximum(0.3 - (high - low), 0) / 2  # A linear track still needs a width.
             arena = Arena(low - padding, high + padding)
     return Route(arena, route, duration, source)
+
+
+def check_path(arena: Arena, path: Trajectory, name: str) -> None:
+    if (off := ~arena.contains(path.positions, OVERHANG)).any():
+        extent = (
+            f"the arena, which runs from {arena.low.tolist()} to {arena.high.tolist()} m. Set 'world.size'"
+        )
+        floor = (
+            f"the apparatus after {path.times[off][0]:.1f} s, at {path.positions[off][0].round(2).tolist()}. "
+            "Widen 'world.apparatus', or let it be 'traced' from the path"
+        )
+        raise NeuromodelError(f"The path '{name}' leaves {extent if arena.floor is None else floor}.")
 
 
 def _timed(experiment: Experiment) -> float:
@@ -74,7 +95,9 @@ def path_source(experiment: Experiment) -> str:
     world = experiment.world
     if world.path:
         return world.path
-    rats_box = world.size in (None, (1, 1)) and not world.walls and world.rooms == 1
+    rats_box = (
+        world.size in (None, (1, 1)) and not (world.walls or experiment.wayfinding) and world.rooms == 1
+    )
     if (
         not rats_box
         or world.speed

@@ -25,7 +25,7 @@ def momentum_paths(request: ReplayRequest, count: int, rng: np.random.Generator)
     ground = KDTree(np.unique(request.walked.round(2), axis=0))
     drawn = np.array([momentum(request, rng) for _ in range(TRIES * max(count, TRIES))])
     astray = np.maximum(ground.query(drawn)[0] - spacing(request.arena) / 2, 0).sum(axis=1)
-    crossings = Obstacles(request.arena.walls, 1e-4).free_share(drawn[:, :-1], np.diff(drawn, axis=1)) < 1
+    crossings = Obstacles(request.arena.solids, 1e-4).free_share(drawn[:, :-1], np.diff(drawn, axis=1)) < 1
     return list(drawn[np.lexsort([astray, crossings.any(axis=1)])[:count]])
 
 

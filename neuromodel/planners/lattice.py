@@ -46,7 +46,7 @@ def arena_graph(arena: Arena, origin: Floats, spacing: float, goal: Floats) -> G
     shape = tuple(before + after + 1)
     points = origin + spacing * (lattice_cells(shape) - before)
     moves = lattice_moves(np.zeros(shape, bool))
-    walls = Obstacles(arena.walls, THIN)
+    walls = Obstacles(arena.solids, THIN)
     # A node on a wall can be left but not entered, so that a replay may start from a wall's end.
     crossing = walls.blocks(points[:, None], points[moves] - points[:, None]) & ~walls.covers(points)[:, None]
     hidden = walls.blocks(goal, points - goal)

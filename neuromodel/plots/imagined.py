@@ -137,7 +137,7 @@ def frames(
     reused."""
     run, (start, stop) = view.run, event
     times = np.arange(start - BEFORE, stop + AFTER, max(FRAME, (stop - start + BEFORE + AFTER) / MAX_FRAMES))
-    pixels = run.arena.lattice(run.arena.size.max() / PIXELS)
+    pixels = run.arena.tiles(run.arena.size.max() / PIXELS)
     lattice = len(times), len(np.unique(pixels[:, 0])), -1
     width = WIDTH / max(len(parts), 5)
     figure = Figure((width * len(parts), width * shape(run.arena) + 0.3), dpi=90)

@@ -6,7 +6,11 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import shapely
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path as Outline
 
 from neuromodel._util.arrays import Bools, Floats
 from neuromodel._util.errors import NeuromodelError
@@ -18,6 +22,7 @@ from neuromodel.world.arena import Arena
 from neuromodel.world.layout import Layout
 
 MAX_POINTS = 60_000
+LETTERS = {"landmark": "L", "reward": "R", "wall": ""}
 COLOURS = {"forward_door": GRID, "back_door": CONJUNCTIVE}
 
 
@@ -71,6 +76,8 @@ class View:
     def draw(self, axes: Axes, title: str | None, ticks: bool = True) -> None:
         """The outline, and the walls and objects as they stood."""
         draw_arena(axes, self.layout.arena, self.layout.positions[self.room, :1], title, ticks)
+        if ticks and (wells := self.run.world.wells):
+            axes.plot(*np.transpose(wells), "o", color=WALKED, fillstyle="none", markersize=5, zorder=1)
         if self.previous and "goal" in self.previous.objects:
             old, size = self.previous.objects["goal"], 13 if ticks else 8
             axes.plot(*old, "*", markerfacecolor="white", markeredgecolor=WALKED, markersize=size, zorder=8)
@@ -78,7 +85,7 @@ class View:
             kind = self.run.world.objects[name]
             if kind == "goal" or (kind == "wall" and not ticks):
                 continue
-            label = name[0].upper() if kind == "door" else name.replace("landmark", "L").replace("wall", "")
+            label = name[0].upper() if kind == "door" else name.replace(kind, LETTERS[kind])
             box = {"boxstyle": "square" if kind == "door" else "circle", "pad": 0.2, "linewidth": 0}
             axes.text(
                 *(x, y, label),
@@ -106,7 +113,9 @@ def draw_arena(axes: Axes, arena: Arena, goals: Floats, title: str | None, ticks
     )
     if title is not None:
         axes.set_title(title)
-    axes.spines[:].set_visible(True)
+    axes.spines[:].set_visible(arena.floor is None)
+    if arena.floor is not None:
+        _draw_floor(axes, arena)
     for wall in arena.walls:
         axes.plot(*wall.T, color="black", linewidth=4 if ticks else 2, solid_capstyle="round", zorder=8)
     axes.plot(*goals.T, "*", color=GOAL, markeredgecolor="black", markersize=15 if ticks else 9, zorder=9)
@@ -114,6 +123,15 @@ def draw_arena(axes: Axes, arena: Arena, goals: Floats, title: str | None, ticks
         axes.set(xlabel="x (m)", ylabel="y (m)")
     else:
         axes.set(xticks=[], yticks=[])
+
+
+def _draw_floor(axes: Axes, arena: Arena) -> None:
+    """The outline. What lies outside it is covered, as far as images go."""
+    for part in shapely.get_parts(shapely.box(*arena.low - 1, *arena.high + 1).difference(arena.floor)):
+        rings = shapely.get_rings(shapely.orient_polygons(part))
+        path = Outline.make_compound_path(*(Outline(shapely.get_coordinates(r), closed=True) for r in rings))
+        axes.add_artist(PathPatch(path, facecolor="white", linewidth=0, zorder=0.5))
+    axes.add_collection(LineCollection(arena.rings, color=INK, linewidth=1, clip_on=False), autolim=False)
 
 
 def draw_rates(axes: Axes, arena: Arena, rates: Floats, title: str) -> None:
@@ -134,9 +152,9 @@ def opened(source: Run | Recording | str | Path) -> Run | Recording:
 
 def views(run: Run) -> list[View]:
     """By room, and then in order of time."""
-    placed, found = run.arrays("world/objects", time="time", room="room"), list[View]()
+    found = list[View]()
     for room in range(run.world.rooms):
-        edges = np.unique([0.0, *placed["time"][placed["room"] == room], np.inf]).tolist()
+        edges = [*run.changes(room).tolist(), np.inf]
         for index, (start, stop) in enumerate(pairwise(edges)):
             words = [f"room {room}"] * (run.world.rooms > 1)
             if index:
@@ -171,7 +189,7 @@ def _change(run: Run, room: int, earlier: float, time: float) -> str:
     before, after = (run.layout(moment) for moment in (earlier, time))
     changed = np.flatnonzero(after.changed_from(before.positions)[room])
     names = {run.world.object_names[index].rstrip("ab") for index in changed}
-    if len(names) != 1:
+    if len(names) != 1 or (before.standing != after.standing).any():
         return "the change"
     old, new = (layout.positions[room, changed[0], 0] for layout in (before, after))
     verb = "was added" if np.isnan(old) else "was removed" if np.isnan(new) else "moved"

@@ -14,8 +14,9 @@ from neuromodel._util.seeds import stream
 from neuromodel.policy.network import Weights, save_weights
 from neuromodel.policy.spiking.network import NAME as SPIKING
 from neuromodel.policy.tasks import TASKS
+from neuromodel.policy.wayfinding.network import NAME as WAYFINDING
 
-NAMES = [*TASKS, SPIKING]
+NAMES = [*TASKS, SPIKING, WAYFINDING]
 
 
 def main(
@@ -23,7 +24,7 @@ def main(
     names: Annotated[list[str] | None, typer.Argument(help=f"Any of {', '.join(NAMES)}; else all.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     paper_sizes: Annotated[
-        bool, typer.Option(help="Use the paper's much larger layers, in all but 'spiking'.")
+        bool, typer.Option(help="Use the paper's much larger layers, in its own policies.")
     ] = False,
     force: Annotated[bool, typer.Option(help="Replace weights that exist.")] = False,
 ) -> None:
@@ -45,10 +46,13 @@ def main(
 def _train(name: str, seed: int, paper_sizes: bool) -> Weights:
     from neuromodel.policy import training
     from neuromodel.policy.spiking import training as spiking_training
+    from neuromodel.policy.wayfinding import training as wayfinding_training
 
     rng, progress = stream(seed, f"training {name}"), partial(track, description=name)
     if name == SPIKING:
         return spiking_training.train(rng, progress)
+    if name == WAYFINDING:
+        return wayfinding_training.train(rng, progress)
     task = TASKS[name]
     sized = replace(task, layers=task.paper_layers, learning_rate=1e-3) if paper_sizes else task
     return training.train(sized, rng, progress).weights

@@ -18,7 +18,8 @@ from neuromodel.measures.populations import Firing, as_recording, typical_firing
 from neuromodel.measures.probes import is_escape, score_probes
 from neuromodel.measures.recall import recalls
 from neuromodel.measures.remapping import remapping
-from neuromodel.plots import escape, imagined, maps, moved, rest, rooms, trials, walks
+from neuromodel.measures.trials import from_memory, score_trials
+from neuromodel.plots import escape, imagined, maps, moved, probing, rest, rooms, running, walks
 from neuromodel.plots.figures import Panel, side_by_side, size_of_maps
 from neuromodel.plots.spikes import names_in, raster
 from neuromodel.plots.style import WIDTH, shape, spoken
@@ -44,7 +45,7 @@ UNMAPPED = {
         "motor",
         "novelty",
     ),
-    *("policy", "pyramidal", "recall", "release", "ring", "sensory"),
+    *("policy", "pyramidal", "recall", "release", "ring", "sensory", "lure", "omission"),
 }
 """The kinds of cell that only serve the circuit's working. Every other kind gets rate maps."""
 
@@ -58,9 +59,9 @@ def run_page(run: Run, mapped: Run, gallery: Gallery) -> str:
     starts = run.epochs("probe")[~escapes]
     panels = {
         "walks": list(walks.walks(every)),
-        "arrows": [panel for view in every for panel in trials.arrows(view, starts)],
-        "placed": [panel for view in every for panel in trials.placed(view, starts)],
-        "paths": [panel for view in every for panel in trials.routes(view, scores, ~escapes)],
+        "arrows": [panel for view in every for panel in probing.arrows(view, starts)],
+        "placed": [panel for view in every for panel in probing.placed(view, starts)],
+        "paths": [panel for view in every for panel in probing.routes(view, scores, ~escapes)],
     }
     return render(
         "report/run.html",
@@ -71,6 +72,7 @@ def run_page(run: Run, mapped: Run, gallery: Gallery) -> str:
         success=scores.success[~escapes],
         right_door=scores.right_door[~escapes],
         escapes=_escapes(every, run.epochs("probe")[escapes], scores.error[escapes], gallery),
+        trials=_trials(every, gallery),
         objects=_objects(run, starts),
         moves=[_move(move, gallery) for move in islice(moved.moves(every), MAX_FIGURES)],
         room_replay=_room_replay(run, gallery),
@@ -102,7 +104,20 @@ def _behaviour(run: Run, panels: dict[str, list[Panel]], gallery: Gallery) -> Se
         ],
         "left_out": sum(len(group[MAX_PANELS:]) for group in groups.values()),
         "holds": [kind for kind, own in panels.items() if own],
-        "arrow_scale": trials.ARROW_SCALE,
+        "arrow_scale": probing.ARROW_SCALE,
+    }
+
+
+def _trials(every: list[View], gallery: Gallery) -> Section | None:
+    if (table := score_trials(run := every[0].run)).empty:
+        return None
+    panels = list(islice(running.routes(every, table), MAX_PANELS))
+    paths = side_by_side(panels, run.arena, blank(*size_of_maps(len(panels), run.arena)))
+    return {
+        "table": table,
+        "success": table["success"][from_memory(table)],
+        "paths": gallery.add("trials", paths),
+        "detours": gallery.add("detours", running.detours(table, blank(height=2.4))),
     }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.probes import is_escape, score_probes
+from neuromodel.measures.trials import from_memory, score_trials
 
 
 def summarise(run: Run) -> dict[str, Any]:
@@ -36,6 +37,7 @@ def summarise(run: Run) -> dict[str, Any]:
             "succeeded": int(scores.success.sum()),
             **({"right_door": int(scores.right_door[~escapes].sum())} if run.world.rooms > 1 else {}),
         },
+        "trials": _trials(run),
         "escapes_m": [error if np.isfinite(error) else None for error in scores.error[escapes].tolist()],
         "populations": {
             name: {
@@ -49,6 +51,16 @@ def summarise(run: Run) -> dict[str, Any]:
     }
 
 
+def _trials(run: Run) -> dict[str, int] | None:
+    table = score_trials(run)
+    known = table["success"][from_memory(table)]
+    return (
+        {"count": len(table), "from_memory": len(known), "succeeded": int(known.sum())}
+        if len(table)
+        else None
+    )
+
+
 def outcome(run: Run) -> str:
     """One line for the end of a run."""
     scores, escapes = score_probes(run), is_escape(run)
@@ -56,6 +68,10 @@ def outcome(run: Run) -> str:
     if count := (~escapes).sum():
         doors = f", and {scores.right_door[~escapes].sum()} took the right door" * (run.world.rooms > 1)
         parts.append(f"{scores.success[~escapes].sum()} of {count} probes succeeded{doors}")
+    if trials := _trials(run):
+        parts.append(
+            "{succeeded} of {from_memory} trials from memory succeeded, of {count} in all".format(**trials)
+        )
     if escapes.any():
         parts.append(f"the escape{'s' * int(escapes.sum() > 1)} {_ended(scores.error[escapes].tolist())}")
     return "\n".join(["; ".join(parts), *(f"Problem: {problem}" for problem in run.health or ())])

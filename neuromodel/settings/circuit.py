@@ -87,7 +87,7 @@ class Motor(Section):
 
 
 class Policy(Section):
-    """How the learned policy, which a world with walls has, is joined to the circuit. Tuned."""
+    """How a learned policy is joined to the circuit. Tuned."""
 
     input_time: float = Field(0.06, ge=0.002, le=1)
     """Decay of the synapses from vector cells, s."""
@@ -95,6 +95,38 @@ class Policy(Section):
     """Spikes a second below which an object's vector cells count as silent. Twice as many open its gate."""
     motor_drive: float = Field(0.8, ge=0, le=5)
     """Excitation of the motor cell that lies along a sure heading."""
+
+
+class Wayfinding(Section):
+    """What long sight changes, in an apparatus, among barriers and in trials: the policy's aim, and how
+    boundaries steer a replay. Tuned; the second so that replay runs along an arm and round barriers."""
+
+    input_time: float = Field(0.04, ge=0.002, le=1)
+    """Decay of the synapses from those that signal an aim, s."""
+    lure_drive: float = Field(0.7, ge=0, le=5)
+    """Excitation of the lure cell for a light's place, or for the whim by which the agent searches."""
+    wandering: float = Field(0.6, ge=0, le=10)
+    """How fast that whim turns at random, in radians per √s."""
+    shying: float = Field(0.01, ge=0, le=1)
+    """How far a spike of a boundary cell that is almost touched pushes it away, in its own lengths."""
+    patience: float = Field(3.0, gt=0, le=1000)
+    """Time spent where the target is recalled, without finding it, after which the agent searches, s."""
+    doubt_time: float = Field(20.0, gt=0, le=1000)
+    """Decay of that doubt, after about which it tries the place again, s."""
+    recall: float = Field(0.38, ge=0, le=10)
+    """Takes the place of 'boundary.recall',"""
+    blocking: float = Field(0.15, ge=0, le=1)
+    """of 'heading.blocking',"""
+    blocking_range: float = Field(0.22, gt=0, le=10)
+    """of 'heading.blocking_range' in replay,"""
+    turning: float = Field(1.1, ge=0, le=10)
+    """and of 'heading.turning'."""
+    alignment: float = Field(0.94, ge=0, le=0.975)
+    """Least cosine between a boundary cell's bearing and a heading that it blocks."""
+    leeway: float = Field(0.35, ge=0, le=5)
+    """Blocking below this has no effect."""
+    opening: float = Field(0.29, ge=0, le=5)
+    """Excitation of every heading cell in a replay that is hemmed in."""
 
 
 class Rooms(Section):
@@ -176,6 +208,7 @@ class CircuitSettings(Section):
     boundary: Boundary = Boundary()
     motor: Motor = Motor()
     policy: Policy = Policy()
+    wayfinding: Wayfinding = Wayfinding()
     rooms: Rooms = Rooms()
     choice: Choice = Choice()
 

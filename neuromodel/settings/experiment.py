@@ -8,11 +8,17 @@ from neuromodel.settings.abstract import AbstractSettings
 from neuromodel.settings.base import Idle, Section
 from neuromodel.settings.circuit import CircuitSettings
 from neuromodel.settings.interventions import Intervention
-from neuromodel.settings.phases import MAX_DURATION, AnyPhase, Explore, Replay, RoomReplay, Stepped, Survey
-from neuromodel.settings.world import World
-
-MOST_WALLS = 4
-"""The spiking policy was trained on up to this many."""
+from neuromodel.settings.phases import (
+    MAX_DURATION,
+    AnyPhase,
+    Explore,
+    Replay,
+    RoomReplay,
+    Stepped,
+    Survey,
+    Trials,
+)
+from neuromodel.settings.world import MOST_WALLS, World
 
 
 class SenseSettings(Section):
@@ -141,7 +147,7 @@ class Experiment(Section):
                 "the abstract agent has no spiking populations",
             )
             yield (
-                "backend circuit senses.features controls.sweeps controls.guidance",
+                "backend circuit senses.features controls.sweeps controls.guidance world.values",
                 "the abstract agent has no circuit",
             )
         if not self.record.traces:
@@ -151,12 +157,17 @@ class Experiment(Section):
         if world.path not in (None, "generated"):
             yield "world.speed world.start", f"the path '{world.path}' has its own speed and start"
         if not world.walls:
-            yield "controls.wall_cells circuit.policy", "there are no walls"
-        else:
+            yield "controls.wall_cells" + " circuit.policy" * (not self.wayfinding), "there are no walls"
+        if world.walls or self.wayfinding:
             yield "circuit.motor.weight circuit.motor.full_length", "among walls the learned policy steers"
+        if self.wayfinding:
+            replaced = "circuit.boundary.recall circuit.heading.blocking circuit.heading.turning"
+            yield f"{replaced} circuit.policy.input_time", "'circuit.wayfinding' has its own"
+        else:
+            yield "circuit.wayfinding", "there is no apparatus, barrier or trial"
         if world.rooms == 1:
             yield "controls.context circuit.rooms circuit.choice handling.loop_time", "there is only one room"
-        if Replay not in kinds and self.agent == "abstract":
+        if not kinds & {Replay, Trials} and self.agent == "abstract":
             yield (
                 "controls.scramble" + " controls.replay" * (RoomReplay not in kinds),
                 "there is no replay phase",
@@ -165,12 +176,18 @@ class Experiment(Section):
             yield "controls.room_replay", "there is no room_replay phase"
 
     @property
+    def wayfinding(self) -> bool:
+        """Whether the agent has long sight and steers by boundaries, as outside the paper's tasks."""
+        trials = any(isinstance(phase, Trials) for phase in self.phases)
+        return bool(self.world.apparatus.form or self.world.barriers or trials)
+
+    @property
     def code(self) -> dict[str, str]:
         """What the settings would import, each with the key that names it."""
         planners = {
-            p.planner: "replay.planner"
+            p.planner: f"{p.kind}.planner"
             for p in self.phases
-            if isinstance(p, Replay) and p.planner and ":" in p.planner
+            if isinstance(p, Replay | Trials) and p.planner and ":" in p.planner
         }
         return planners | dict.fromkeys(self.circuit.additions, "circuit.additions")
 
@@ -187,7 +204,8 @@ class Experiment(Section):
             raise ValueError("'senses.object_range' must be 0.04 m or more, for a body to sense a wall's end")
         if len(self.world.walls) > MOST_WALLS:
             raise ValueError(
-                f"'world' has {len(self.world.walls)} walls, and the policy takes at most {MOST_WALLS}"
+                f"'world' has {len(self.world.walls)} walls, and the policy takes at most {MOST_WALLS}. "
+                "List them as 'barriers', whose ends are no objects"
             )
         for intervention in self.interventions:
             intervention.check(self)

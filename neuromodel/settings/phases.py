@@ -1,17 +1,20 @@
 """The phases of which an experiment is a list."""
 
+from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from neuromodel.settings.base import Idle, Section, one_of
-from neuromodel.settings.world import Ends, Point, World
+from neuromodel.settings.world import WELL, Ends, Point, Standing, Values, World
 
 if TYPE_CHECKING:
     from neuromodel.settings.experiment import Experiment
 
 MAX_DURATION = 86_400.0
 """The longest path or phase, in seconds."""
+
+BARRIERS = "barriers"
 
 Stop = Annotated[str | Point, one_of('a name or a point. List them as ["goal", [x, y], ...]')]
 Place = Annotated[Point | Ends, one_of("a point [x, y] or a wall [[x, y], [x, y]]")]
@@ -138,21 +141,32 @@ class Cross(Led):
 
 
 class Change(Phase):
-    """Add, move or remove an object or a wall. The agent learns of it only by going there."""
+    """Add, move or remove an object, a wall or the barriers. The agent learns of it only by going there."""
 
     kind: Literal["change"] = "change"
     object: str = "goal"
-    """The goal, a landmark or a wall."""
+    """The goal, a reward, a landmark, a wall, or "barriers"."""
     to: Place | None = None
     """The new position, or a wall's two ends, m. By default an absent object goes where 'world' has it, and
     any other to a place drawn from the seed."""
     remove: bool = False
     """Take it away."""
+    standing: Standing | None = None
+    """Which barriers stand from now on: a list of their numbers, or how many to draw. By default as
+    'world.standing' says, drawn anew."""
 
     def idle(self, experiment: Experiment) -> Idle:
         yield "silence silence_share hide_objects learn circuit", "a change takes no time"
 
     def check(self, world: World) -> None:
+        if self.object.lower() == BARRIERS:
+            if not world.barriers or self.to or (self.remove and self.standing is not None):
+                raise ValueError(
+                    "to change \"barriers\", list 'world.barriers', and give 'standing' or 'remove'"
+                )
+            return world.check_standing(self.standing, "change.standing")
+        if self.standing is not None:
+            raise ValueError("'change.standing' needs object = \"barriers\"")
         wall = len(world.movable(self.object, "change.object")) == 2
         if self.to and (self.remove or wall != isinstance(self.to[0], tuple)):
             wanted = "[[x, y], [x, y]]" if wall else "[x, y]"
@@ -264,7 +278,8 @@ class Probe(Phase):
     from_goal: float = Field(0.4, ge=0, le=10)
     """Least distance of a start from the goal or a door, m."""
     from_path: float = Field(0.1, ge=0, le=10)
-    """Least distance of a start from the path walked since the goal was last placed, m."""
+    """Least distance of a start from the path along which the agent was led since the goal was last placed,
+    m. It does not apply in an apparatus whose arms are narrower than three times this."""
     from_walls: float = Field(0.05, ge=0.025, le=10)
     """Least distance of a start from a wall, m."""
     blocked: bool = False
@@ -285,7 +300,7 @@ class Probe(Phase):
 
     def idle(self, experiment: Experiment) -> Idle:
         yield from super().idle(experiment)
-        if not experiment.world.walls:
+        if not (experiment.world.walls or experiment.world.barriers):
             yield "from_walls", "there are no walls"
         if self.escape or self.starts:
             yield "from_goal from_path from_walls blocked", "this probe's starts are not drawn"
@@ -293,10 +308,60 @@ class Probe(Phase):
             yield "stall_time headway", "this probe is no escape"
 
     def check(self, world: World) -> None:
-        if self.blocked and not world.walls:
-            raise ValueError("'probe.blocked' needs 'world.walls'")
+        if self.blocked and not (world.walls or world.barriers or world.apparatus.form):
+            raise ValueError("'probe.blocked' needs 'world.walls', 'world.barriers' or an apparatus")
         if self.escape and (self.count > 1 or self.starts):
             raise ValueError("'probe.escape' starts where the agent is, so give count = 1 and no 'starts'")
+
+
+class Trials(Phase):
+    """A session. In each trial the agent makes for a reward by itself, learning as it goes, and pauses
+    there."""
+
+    kind: Literal["trials"] = "trials"
+    count: int = Field(10, ge=1, le=10_000)
+    """Number of trials."""
+    targets: tuple[str, ...] = Field(("goal",), min_length=1, max_length=10_000)
+    """The rewards that take turns: "goal", "reward1"..., or "well" for one in a well drawn from the seed."""
+    starts: tuple[Point, ...] = Field((), max_length=10_000)
+    """Points to which the agent is carried in turn, one before each trial, m. By default it goes on from
+    where it is."""
+    speed: float = Field(0.3, ge=0.01, le=0.7)
+    """Running speed, m/s."""
+    cue: dict[str, Annotated[float, Field(ge=0, le=3600)]] = Field({})
+    """For any target, the time after which a light over it can be seen from everywhere, s: {well = 5}."""
+    time: float = Field(60.0, gt=0, le=3600)
+    """Time after which an agent that has not arrived is led there, s."""
+    pause: float = Field(8.0, ge=0.2, le=3600)
+    """Time at each reward, s."""
+    values: Values = Field({})
+    """Sizes of rewards that differ from 'world.values' in this session."""
+    planner: str | None = None
+    """What makes the replay in each pause, as in a replay phase. A scripted planner gets one event for each
+    1.5 s."""
+
+    def by_circuit(self, agent: str) -> bool:
+        return Replay(planner=self.planner).by_circuit(agent)
+
+    def idle(self, experiment: Experiment) -> Idle:
+        yield from super().idle(experiment)
+        if experiment.agent == "abstract":
+            yield "values" + " planner" * self.by_circuit("abstract"), "the abstract agent has no circuit"
+
+    def check(self, world: World) -> None:
+        if world.rooms > 1:
+            raise ValueError("a 'trials' phase takes place in one room. Among rooms, use 'probe'")
+        if self.hide_objects:
+            raise ValueError("a trial ends when its reward is sensed, so leave 'trials.hide_objects' out")
+        for name in ("targets", "cue", "values"):
+            world.check_targets(getattr(self, name), f"trials.{name}")
+        names = [name.lower() for name in (self.targets * 2)[: self.count]]
+        for first, second in pairwise(() if self.starts else names):
+            if first == second != WELL:
+                raise ValueError(
+                    f"'trials.targets' has '{first}' twice running, so a trial would begin at its end. Give "
+                    "another target in between, or 'trials.starts'"
+                )
 
 
 class Survey(Phase):
@@ -325,7 +390,19 @@ def _needs_rooms(kind: str, world: World) -> None:
 
 
 _KINDS = (
-    Explore | Follow | Patrol | Cross | Change | Rest | Sleep | Replay | RoomReplay | Probe | Survey | Stepped
+    Explore
+    | Follow
+    | Patrol
+    | Cross
+    | Change
+    | Rest
+    | Sleep
+    | Replay
+    | RoomReplay
+    | Probe
+    | Trials
+    | Survey
+    | Stepped
 )
 AnyPhase = Annotated[_KINDS, Field(discriminator="kind")]
 PHASES: dict[str, type[Phase]] = {phase().kind: phase for phase in get_args(_KINDS)}

@@ -40,7 +40,7 @@ class Ca3(PrincipalCell):
     alert_bias: float = Field(0.3, ge=0, le=3)
     """The same while moving, and in the first moments of a pause. Imposed."""
     reward_bias: float = Field(0.04, ge=0, le=1)
-    """Share by which it rises at an object. Imposed."""
+    """Share by which it rises at an object, or at a reward of value 1. Imposed."""
     scripted_bias: float = Field(3.0, ge=0, le=10)
     """That in a scripted replay, as a multiple, so that it has a ripple."""
     stillness: float = Field(1.0, ge=0.1, le=60)

@@ -36,7 +36,7 @@ def grid_modules(grid: Grid) -> list[Torus]:
 def fitted(experiment: Experiment, width: float, depth: float) -> Experiment:
     """The experiment with each such setting that was left out filled in."""
     side, circuit = max(width, depth), experiment.circuit
-    phases = tuple(_phase(phase, side, experiment.agent) for phase in experiment.phases)
+    phases = tuple(fitted_phase(phase, side, experiment.agent) for phase in experiment.phases)
     if experiment.agent == "abstract":
         return experiment.model_copy(update={"phases": phases})
     grid = _filled(circuit.grid, spacing=grid_spacing(side))
@@ -50,7 +50,7 @@ def fitted(experiment: Experiment, width: float, depth: float) -> Experiment:
     )
 
 
-def _phase(phase: Phase, side: float, agent: str) -> Phase:
+def fitted_phase(phase: Phase, side: float, agent: str) -> Any:
     if isinstance(phase, Replay) and phase.by_circuit(agent):
         return _filled(phase, planner="circuit", time=max(3.0 * phase.count, 15))
     if isinstance(phase, Replay):

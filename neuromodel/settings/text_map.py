@@ -35,6 +35,13 @@ def read_maps(maps: str | tuple[str, ...]) -> list[Drawing]:
     return rooms
 
 
+def read_floor(text: str) -> Drawing:
+    """The map of an apparatus, which need have no reward."""
+    if (drawing := _read(text)).marks.keys() & {"F", "B"}:
+        raise ValueError("the map of an apparatus has no doors. Give their places in 'world.doors'")
+    return drawing
+
+
 def _read(text: str) -> Drawing:
     rows = [row for line in text.upper().replace("G", "R").splitlines() if (row := "".join(line.split()))]
     if not rows:

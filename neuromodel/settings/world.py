@@ -6,19 +6,23 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from neuromodel._util.errors import suggest
+from neuromodel.settings.apparatus import MAX_SIDE, Apparatus, Point
 from neuromodel.settings.base import Section, one_of
-from neuromodel.settings.text_map import Cell, read_maps
+from neuromodel.settings.text_map import Cell, read_floor, read_maps
 
-MAX_SIDE = 10.0
-"""The longest side of an arena, in metres."""
+MOST_WALLS, MOST_BARRIERS = 4, 100
+"""The paper's policy was trained on up to four walls."""
+WELL = "well"
+"""The name of a reward that lies in another well each time, and is not remembered."""
 
 Side = Annotated[float, Field(ge=0.3, le=MAX_SIDE)]
 Length = Annotated[float, Field(ge=0.05, le=MAX_SIDE)]
-Point = tuple[float, float]
 Ends = tuple[Point, Point]
 Wall = Annotated[
     Ends | Length, one_of("a wall. List each as [[x, y], [x, y]], or as a length of 0.05 to 10 m")
 ]
+Standing = Annotated[int | tuple[int, ...], one_of("a number of barriers, or a list of their numbers")]
+Values = dict[str, Annotated[float, Field(ge=0, le=20)]]
 CELL = 0.1
 """The side of a map's cell, in metres, unless the size is set."""
 DOORS = ("forward_door", "back_door")
@@ -48,12 +52,26 @@ class World(Section):
     speed: float | None = Field(None, ge=0.01, le=0.7)
     """Mean speed of a generated path, m/s. By default 0.2."""
     goal: Point | None = None
-    """Position of the goal, m. By default it is drawn from the seed."""
+    """Position of the goal, m. By default it is drawn from the seed, among the wells if there are any."""
+    rewards: tuple[Point, ...] = Field((), max_length=7)
+    """Positions of "reward1", "reward2"..., which are remembered and can be a trial's target like the goal,
+    m."""
+    wells: tuple[Point, ...] = Field((), max_length=400)
+    """Places at which a reward may be put, m. They are no objects, and are not sensed."""
+    values: Values = Field({})
+    """The size of each reward, by the name of its target: {goal = 4, well = 1}. It multiplies the rise in
+    the drive to replay there. By default 1."""
     landmarks: tuple[Point, ...] = Field((), max_length=7)
     """Positions of the objects "landmark1", "landmark2"..., m."""
     walls: tuple[Wall, ...] = Field((), max_length=50)
     """For each wall its two ends, [[x, y], [x, y]], or only its length, to draw it from the seed, m. The ends
     of "wall1" are the objects "wall1a" and "wall1b"."""
+    barriers: tuple[Ends, ...] = Field((), max_length=MOST_BARRIERS)
+    """Walls whose ends are no objects, each as [[x, y], [x, y]], m. They may touch each other and the border,
+    and every room has them."""
+    standing: Standing | None = None
+    """Which barriers stand at first: a list of their numbers, from 1, or how many to draw from the seed. By
+    default, all."""
     rooms: int = Field(1, ge=1, le=8)
     """Rooms on a loop, numbered from 0. The agent and the landmarks start in the first, and the goal is in
     the last. Each has a "forward_door" and a "back_door"."""
@@ -62,13 +80,22 @@ class World(Section):
     seed."""
     absent: tuple[str, ...] = ()
     """Objects and walls that are not there until a 'change' phase adds them."""
+    apparatus: Apparatus = Apparatus()
 
     @property
     def objects(self) -> dict[str, str]:
         """The kind of each object, by name. An object's id is its place in this order."""
         landmarks = {f"landmark{number}": "landmark" for number in range(1, len(self.landmarks) + 1)}
+        rewards = {f"reward{number}": "reward" for number in range(1, len(self.rewards) + 1)}
         walls = {f"wall{number}{end}": "wall" for number in range(1, len(self.walls) + 1) for end in "ab"}
-        return {"goal": "goal"} | landmarks | walls | dict.fromkeys(DOORS * (self.rooms > 1), "door")
+        doors = dict.fromkeys(DOORS * (self.rooms > 1), "door")
+        return {"goal": "goal"} | landmarks | rewards | walls | doors
+
+    @property
+    def targets(self) -> list[str]:
+        """What a trial can end at."""
+        rewards = [name for name, kind in self.objects.items() if kind in ("goal", "reward")]
+        return rewards + [WELL] * bool(self.wells)
 
     @property
     def object_names(self) -> list[str]:
@@ -77,7 +104,7 @@ class World(Section):
     @property
     def wall_ends(self) -> list[tuple[int, int]]:
         """The ids of each wall's two ends."""
-        first = 1 + len(self.landmarks)
+        first = 1 + len(self.landmarks) + len(self.rewards)
         return [(first + 2 * wall, first + 2 * wall + 1) for wall in range(len(self.walls))]
 
     def ids(self, names: Iterable[str], setting: str = "") -> list[int]:
@@ -101,9 +128,21 @@ class World(Section):
             raise ValueError(f"'{setting}' names '{name}'. Give the goal, a landmark or a whole wall")
         return ids
 
+    def check_targets(self, names: Iterable[str], setting: str) -> None:
+        for name in (name for name in names if name.lower() not in self.targets):
+            hint = "Give 'world.wells'" if name.lower() == WELL else suggest(name, self.targets)[:-1]
+            raise ValueError(f"'{setting}' names '{name}', which is no reward in this world. {hint}")
+
+    def check_standing(self, standing: int | tuple[int, ...] | None, setting: str) -> None:
+        least, numbers = (0, [standing]) if isinstance(standing, int) else (1, standing or ())
+        for number in (number for number in numbers if not least <= number <= len(self.barriers)):
+            raise ValueError(f"'{setting}' has {number}, but 'world.barriers' lists {len(self.barriers)}")
+
     def in_metres(self) -> World:
         """The same world with its map, if it has one, turned into coordinates. The top row is the
         farthest."""
+        if self.apparatus.map:
+            return self._marked(self.apparatus.map, self.apparatus.width)
         if self.map is None:
             return self
         rooms = read_maps(self.map)
@@ -124,7 +163,7 @@ class World(Section):
             "size": (round(width, 9), round(depth, 9)),
             "goal": point(rooms[-1].marks["R"]),
             "start": point(rooms[0].marks["S"]) if "S" in rooms[0].marks else None,
-            "walls": [wall(*ends) for ends in rooms[0].walls],
+            "walls" if len(rooms[0].walls) <= MOST_WALLS else "barriers": [wall(*w) for w in rooms[0].walls],
             "rooms": len(rooms),
             "doors": [
                 (point(room.marks["F"]), point(room.marks["B"])) for room in rooms if "F" in room.marks
@@ -132,14 +171,33 @@ class World(Section):
         }
         return World.model_validate(drawn | self.model_dump(exclude_defaults=True, exclude={"map"}))
 
+    def _marked(self, text: str, side: float) -> World:
+        """With the goal and the start where the apparatus's map has them, unless they are set."""
+        drawing = read_floor(text)
+        points = {
+            {"R": "goal", "S": "start"}[mark]: (
+                round(side * (across + 0.5), 9),
+                round(side * (rows - down - 0.5), 9),
+            )
+            for mark, (down, across) in drawing.marks.items()
+            for rows in drawing.shape[:1]
+        }
+        return self.model_copy(update={k: point for k, point in points.items() if not getattr(self, k)})
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.apparatus.form and (self.size or self.map):
+            raise ValueError("'apparatus' gives the floor. Leave 'size' and 'map' out")
+        if self.apparatus.traced and self.path in (None, "generated"):
+            raise ValueError("'apparatus.traced' needs a recorded 'path' to trace")
         if self.map is not None:
-            if self.walls or self.rooms > 1:
-                raise ValueError("'map' gives the walls and rooms. Leave 'walls' and 'rooms' out")
+            if self.walls or self.barriers or self.rooms > 1:
+                raise ValueError("'map' gives the walls and rooms. Leave 'walls', 'barriers' and 'rooms' out")
             return self
         if self.walls and self.rooms > 1:
-            raise ValueError("a world has either 'walls' or several 'rooms', since no policy takes both")
+            raise ValueError("a world with several 'rooms' takes no 'walls'. List them as 'barriers'")
+        self.check_targets(self.values, "values")
+        self.check_standing(self.standing, "standing")
         if self.doors and (self.rooms == 1 or len(self.doors) != self.rooms):
             raise ValueError(f"'doors' has {len(self.doors)} pairs. Give one for each of two or more 'rooms'")
         for name in self.absent:

@@ -18,6 +18,8 @@ BLIND = {"hide_objects": True}
 CLEARED = {"silence": ["goal_vector"]}
 MEMORY = ("grid", "goal_vector", "goal_conjunctive")
 """The populations from which replay and recall are decoded."""
+DECODED = ("place", "conjunctive", "grid")
+"""Those that an electrode would record."""
 NOTHING_RECALLED = 2
 """Recalling nothing counts as an error of so many sides of the arena."""
 CONTROL_PROBES = 5

@@ -1,43 +1,33 @@
 """Runs a study as a sweep: one job for each section, condition and seed, whose rows are kept in a file."""
 
-import hashlib
-import inspect
-import json
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import product
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from matplotlib import rc_context
 
 from neuromodel._util.errors import NeuromodelError, suggest
 from neuromodel._util.progress import Progress, progress_bars
-from neuromodel.plots.style import STYLE
-from neuromodel.report.gallery import data_uri
-from neuromodel.report.page import write_report
+from neuromodel.studies.jobs import Job, jobs_of
 from neuromodel.studies.page import Table, markdown, results_table, write_page
 from neuromodel.studies.rows import Result, Row, pool_all
-from neuromodel.studies.study import Condition, Section, Study, Trials
+from neuromodel.studies.study import Section, Study, Trials
 from neuromodel.sweep.cache import set_aside
 from neuromodel.sweep.folder import PAGE, RESULTS, claimed, write_table, write_text
-from neuromodel.sweep.workers import Workers, check_same
+from neuromodel.sweep.workers import Workers
 
 STUDIES = {
     "paper": "paper.figures",
     "circuit": "circuit",
     "claims": "claims",
+    "mazes": "mazes",
     "replay": "analysis.checks_replay",
     "signals": "analysis.checks_signals",
     "compare": "analysis.checks_compare",
 }
 """The module of each study's ``STUDY``."""
-PACKAGE, MEASURED = Path(__file__).parents[1], "measured"
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +79,7 @@ def run_study(
     for name in set(only) - known.keys():
         raise NeuromodelError(f"The study '{study.name}' has no section '{name}'. {suggest(name, known)}")
     jobs, chosen = (
-        {name: _jobs(study, section, seeds) for name, section in known.items()},
+        {name: jobs_of(study.name, section, seeds) for name, section in known.items()},
         dict.fromkeys(only or known),
     )
     complete: dict[str, Table] = {}
@@ -137,64 +127,7 @@ def evaluate(section: Section, folder: Path, seeds: Iterable[int], condition: in
     return pool_all([[row for row in rows if isinstance(row, Row)] for rows in found], own.judged)
 
 
-@dataclass(frozen=True, eq=False)
-class _Job:
-    section: Section
-    condition: Condition
-    seed: int
-    source: str
-    file: str
-
-    @property
-    def spiking(self) -> bool:
-        return Trials(Path(), self.seed, self.condition.settings).spiking
-
-    def perform(self, folder: Path) -> None:
-        check_same(_source(self.section), self.source)
-        trials, section = Trials(folder, self.seed, self.condition.settings), self.section
-        with rc_context(STYLE):
-            found = list(section.measure(trials))
-            images = [data_uri(figure) for figure in found if not isinstance(figure, Row)]
-        rows = [vars(row) for row in found if isinstance(row, Row)]
-        runs = {run.path.stem: run for run in trials.used.values()}
-        if section.example and (self.condition, self.seed) == (section.conditions[0], section.seeds[0]):
-            write_report(next(iter(runs.values())), folder / f"{section.name}.html", overwrite=True)
-        kept = {"rows": rows, "images": images, "runs": {name: run.health for name, run in runs.items()}}
-        write_text(json.dumps(kept, default=lambda values: np.asarray(values).tolist()), folder / self.file)
-
-    def read(self, folder: Path) -> dict[str, Any]:
-        """What `perform` left; nothing if the file is missing or damaged."""
-        with suppress(FileNotFoundError, ValueError):
-            return dict(json.loads((folder / self.file).read_bytes()))
-        return {}
-
-    def __str__(self) -> str:
-        return f"{self.section.name}, {self.condition.name}, seed {self.seed}"
-
-
-def _jobs(study: Study, section: Section, seeds: int | None) -> list[_Job]:
-    jobs, source = [], _source(section)
-    for condition, seed in product(section.conditions, section.seeds[:seeds]):
-        key = hashlib.sha256(f"{source} {study.name} {condition.settings}".encode()).hexdigest()[:16]
-        jobs.append(_Job(section, condition, seed, source, f"{MEASURED}/{section.name}-{seed}-{key}.json"))
-    return jobs
-
-
-def _source(section: Section) -> str:
-    """A hash of the package, and of the file that a section's measure comes from."""
-    measure: Any = section.measure
-    while isinstance(measure, partial):
-        measure = measure.func
-    return _digest(Path(inspect.getfile(measure)))
-
-
-@cache
-def _digest(own: Path) -> str:
-    files = sorted(file for file in PACKAGE.rglob("[!.]*") if "__pycache__" not in file.parts)
-    return hashlib.sha256(b"".join(file.read_bytes() for file in [*files, own] if file.is_file())).hexdigest()
-
-
-def _table(section: Section, kept: dict[_Job, dict[str, Any]]) -> Table:
+def _table(section: Section, kept: dict[Job, dict[str, Any]]) -> Table:
     columns = {}
     for condition in section.conditions:
         rows = [

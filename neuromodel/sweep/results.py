@@ -11,6 +11,7 @@ from neuromodel.io.runs.run import Run
 from neuromodel.measures.intervals import mean, rate
 from neuromodel.measures.probes import is_escape, score_probes
 from neuromodel.measures.recall import Recalls, recalls
+from neuromodel.measures.trials import from_memory, score_trials
 
 MEASURES = {
     "success": "Share of probes that succeeded",
@@ -20,12 +21,13 @@ MEASURES = {
     "detour": "Path over shortest way, where reached",
     "first_success": "Share of first probes that succeeded",
     "right_door": "Share of probes that took the right door",
+    "trial_success": "Share of trials from memory that succeeded",
     "homing_error_m": "Distance from home after the escape (m)",
     "mean_rate_hz": "Mean rate of recorded cells (Hz)",
     "duration_s": "Duration (s, or abstract steps)",
 }
-SHARES = ("success", "reached", "recalled", "first_success", "right_door")
-OWN_SCORES = ("homing_error_m", "right_door", "first_success")
+SHARES = ("success", "reached", "recalled", "first_success", "right_door", "trial_success")
+OWN_SCORES = ("homing_error_m", "right_door", "first_success", "trial_success")
 """Only some experiments have these, and they are what those experiments are for."""
 
 
@@ -34,6 +36,8 @@ def measure(run: Run) -> dict[str, Any]:
     scores, world = score_probes(run), run.world
     row: dict[str, Any] = {"probes": len(scores.paths), "duration_s": run.duration}
     row["health"] = " ".join(run.health or ()) or None
+    if (known := from_memory(trials := score_trials(run))).any():
+        row["trial_success"] = trials["success"][known].mean()
     escapes = is_escape(run)
     if escapes.any():
         row["homing_error_m"] = _median(scores.error[escapes & np.isfinite(scores.error)])

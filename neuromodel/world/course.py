@@ -10,8 +10,10 @@ from neuromodel._util.errors import NeuromodelError
 from neuromodel.world.arena import Arena
 from neuromodel.world.obstacles import TOUCH, Obstacles
 
-MOST_WALLS = 50
+MOST_WALLS = 150
 CLEARANCE = 0.025
+AT_ONCE = 100_000
+"""Pairs of a sight line and a wall that are tested together."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +29,14 @@ class Course:
         walls = self.arena.walls
         if len(walls) > MOST_WALLS:
             raise NeuromodelError(f"An arena holds at most {MOST_WALLS} walls, not {len(walls)}.")
-        for wall in walls[~self.arena.contains(walls).all(-1)]:
+        for wall in walls[~Arena(self.arena.low, self.arena.high).contains(walls).all(-1)]:
             raise NeuromodelError(f"The wall {wall.tolist()} leaves the arena. Give its ends in metres.")
         for wall in walls[(walls[:, 0] == walls[:, 1]).all(-1)]:
             raise NeuromodelError(f"The wall {wall.tolist()} has no length. Give it two different ends.")
         for name, point in (("goal", self.goal), ("start", self.start)):
             if point is not None and not self.free(point):
-                where = "inside a wall" if self._obstacles.covers(point) else "on or outside the border"
+                walled = Obstacles(walls, self.clearance).covers(point)
+                where = "inside a wall" if walled else "on or outside the border"
                 raise NeuromodelError(
                     f"The {name} at {point.tolist()} is {where}. "
                     f"Keep it in the arena and {self.clearance} m from walls and borders."
@@ -46,7 +49,7 @@ class Course:
 
     @cached_property
     def _obstacles(self) -> Obstacles:
-        return Obstacles(self.arena.walls, self.clearance)
+        return Obstacles(self.arena.solids, self.clearance)
 
     @cached_property
     def _enclosure(self) -> Obstacles:
@@ -55,13 +58,21 @@ class Course:
     def free(self, points: Floats) -> Bools:
         """Whether a body fits at each point."""
         margin = np.minimum(points - self.arena.low, self.arena.high - points).min(-1)
-        return np.asarray((margin >= self.clearance - TOUCH) & ~self._obstacles.covers(points))
+        clear = (margin >= self.clearance - TOUCH) & ~self._obstacles.covers(points)
+        return np.asarray(clear & self.arena.contains(points))
 
     def move(self, points: Floats, steps: Floats) -> Floats:
         return self._enclosure.move(points, steps)
 
+    @property
+    def _sides(self) -> int:
+        return len(self.arena.solids) + 1
+
     def _sight_lines(self, points: Floats, nodes: Floats) -> Floats:
         """The distance from each point to each node; infinite if a wall is in the way."""
+        if points.ndim > 1 and len(points) > (rows := max(AT_ONCE // (len(nodes) * self._sides), 1)):
+            parts = np.split(points, range(rows, len(points), rows))
+            return np.concatenate([self._sight_lines(part, nodes) for part in parts])
         offsets = nodes - points[..., None, :]
         visible = self._obstacles.free_share(points[..., None, :], offsets) == 1
         return np.where(visible, np.hypot(offsets[..., 0], offsets[..., 1]), np.inf)

@@ -43,6 +43,10 @@ def load_world(path: str | Path, clearance: float = CLEARANCE) -> Maze | Course 
 
 
 def _built(world: World, clearance: float) -> Maze | Course | RoomLoop:
+    if world.apparatus.form or world.barriers:
+        raise NeuromodelError(
+            "The paper's worlds have no 'apparatus' or 'barriers'. Simulate this one instead."
+        )
     if world.map is not None:
         for name in world.model_fields_set & {"goal", "start", "doors"}:
             raise NeuromodelError(f"'{name}' is in metres, but a map is read as cells. Mark it on the map.")

@@ -25,7 +25,7 @@ def wander(
     """Steps of the given lengths that turn at borders and walls; ``turning`` is in radians per √metre."""
     heading = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, turning * np.sqrt(lengths)))
     steps = lengths[:, None] * np.column_stack([np.cos(heading), np.sin(heading)])
-    if len(arena.walls):
+    if len(arena.solids):
         return _among_walls(arena, start, steps, clearance, rng)
     return arena.reflect(np.vstack([start, start + np.cumsum(steps, axis=0)]))
 
@@ -34,7 +34,7 @@ def _among_walls(
     arena: Arena, start: Floats, steps: Floats, clearance: float, rng: np.random.Generator
 ) -> Floats:
     """Where a step is blocked, it and all that follow turn to a free direction, drawn at random."""
-    walls, path, turn = Obstacles(arena.walls, clearance), [start], 1 + 0j
+    walls, path, turn = Obstacles(arena.solids, clearance), [start], 1 + 0j
 
     def blocked(points: Floats, moves: Floats) -> Bools:
         return walls.blocks(points, moves) | ~arena.contains(points + moves)
@@ -66,5 +66,5 @@ def forage(
     lengths = SAMPLE * speed * np.clip(1 + 0.5 * drift, 0, 2.5)
     # Wider arenas need straighter runs to be covered evenly.
     turning = 1.5 / np.sqrt(arena.size.max())
-    start = arena.uniform(rng, 1)[0] if start is None else start
+    start = arena.uniform(rng, 1, 0 if arena.floor is None else 2 * CLEARANCE)[0] if start is None else start
     return Trajectory(times, wander(arena, start, lengths, turning, rng, CLEARANCE))

@@ -13,7 +13,7 @@ BESIDE = 0.037 * np.array([[np.cos(angle), np.sin(angle)] for angle in np.arange
 
 def shortest_way(arena: Arena, start: Floats, target: Floats) -> Floats | None:
     """Its corners, or None if there is none. Where no body fits at the target, it ends beside it."""
-    if not len(arena.walls):
+    if not len(arena.solids):
         return np.array([start, target])
     for ends in ([target], target + BESIDE):
         courses = [course for end in ends if (course := _course(arena, end))]

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import neuromodel as nm
 from neuromodel._util.progress import silent
 from neuromodel.cli.study import study
-from neuromodel.studies import runner
+from neuromodel.studies import jobs, runner
 from neuromodel.studies.rows import Row, meets, pool_all
 
 OWN = """
@@ -76,7 +76,7 @@ def test_starting_again_does_only_what_is_missing_and_an_edit_is_measured_anew(o
     (tmp_path / "own_study.py").write_text(
         OWN.replace("trials.seed, label", "2 * trials.seed, label"), "utf-8"
     )
-    runner._digest.cache_clear()
+    jobs._digest.cache_clear()
     edited, count = again(importlib.reload(importlib.import_module("own_study")).STUDY, "lengths")
     assert (count, edited["value"][1]) == (6, 2 * first["value"][1])
     assert written == {file: file.stat().st_mtime_ns for file in (tmp_path / "out" / "runs").iterdir()}

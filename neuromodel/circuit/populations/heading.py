@@ -15,7 +15,7 @@ from neuromodel.circuit import modes
 from neuromodel.circuit.modes import TUNED, each, total
 from neuromodel.circuit.part import Part
 from neuromodel.circuit.states import TICK, BrainState
-from neuromodel.circuit.wiring import aligned, all_pairs, link, rectified
+from neuromodel.circuit.wiring import WIDE, aligned, all_pairs, link, rectified
 from neuromodel.engine import array
 from neuromodel.experiment.agent import MOVING, Action, Mode, Senses
 
@@ -40,6 +40,10 @@ tuned_y = own_replay*(recurrence*y/strength + leash_y) + running*run_y : siemens
 {each("dstored@/dt = -stored@ / tau_guidance : 1")}
 {each("avoided@ = guidance * remote * stored@ / (stored0 + few) : siemens (constant over dt)", TUNED)}
 
+# Boundary cells also excite the whole ring, so that in a passage the few headings that are open can fire.
+dhemmed/dt = -hemmed / tau_output : 1
+escape = opening * clip(hemmed, 0, 1) : siemens (constant over dt)
+
 speed : meter/second
 run_x : 1
 run_y : 1
@@ -50,9 +54,9 @@ remote : 1 (linked)
 
 CELLS = f"""
 replaying = drive + (1 - remote)*g_leak*steered - {total("avoided@*harmonic@")} : siemens
-dendrite = own_replay*replaying + tuned_x*harmonic1 + tuned_y*harmonic4 : siemens
+dendrite = own_replay*(replaying + escape) + tuned_x*harmonic1 + tuned_y*harmonic4 : siemens
 g_exc = {rectified("dendrite")} : siemens
-g_inh = own_replay * clip(turning*blocked, 0*nS, ceiling) : siemens
+g_inh = own_replay * clip(turning*(blocked - leeway), 0*nS, ceiling) : siemens
 dsteered/dt = -steered / tau_output : 1
 dblocked/dt = -blocked / tau_output : 1
 free : 1
@@ -60,13 +64,14 @@ free : 1
 {each("avoided@ : siemens (linked)", TUNED)}
 tuned_x : siemens (linked)
 tuned_y : siemens (linked)
+escape : siemens (linked)
 own_replay : 1 (linked)
 remote : 1 (linked)
 ring : integer (constant)
 """
 
 # Boundary cells also shut the synapses by which a heading cell pushes, so a replay slows as it nears a wall.
-SPIKE = "free = clip(1 - own_replay*blocked, 0, 1)"
+SPIKE = "free = clip(1 - own_replay*(blocked - leeway), 0, 1)"
 OUTPUT = """
 x_post += harmonic1_pre / (cells*tau)
 y_post += harmonic4_pre / (cells*tau)
@@ -78,6 +83,8 @@ CEILING = 6.0
 """Inhibition saturates at so many leak conductances."""
 FEW = 20.0
 """Recent spikes of conjunctive cells below which their guidance fades."""
+HEMMED = 600.0
+"""The summed rate of boundary cells, each weighted by its nearness, that excites the ring fully, Hz."""
 WALKING = 0.05
 """The speed from which the heading cells follow the animal fully, m/s."""
 EDGE = 0.97
@@ -94,6 +101,8 @@ class Heading(Part):
 
     def build(self) -> None:
         circuit, settings, g_leak = self.circuit, self.settings.heading, self.g_leak
+        maze = self.settings.wayfinding if circuit.experiment.wayfinding else None
+        walls = maze or settings
         sweepers, times = (
             circuit.sweepers,
             {"tau": settings.synapse_time * b2.second, "tau_output": settings.output_time * b2.second},
@@ -109,6 +118,7 @@ class Heading(Part):
             guidance=settings.guidance * circuit.experiment.controls.guidance * g_leak,
             tau_guidance=settings.guidance_time * b2.second,
             few=FEW,
+            opening=(maze.opening if maze else 0) * g_leak,
         )
         circuit.rhythms.reach(self.inputs, "own_replay", "own_release", "remote")
         self._live = self.drive(self.inputs, "speed", "run_x", "run_y", "travelled_x", "travelled_y")
@@ -122,13 +132,14 @@ class Heading(Part):
             SPIKE,
             **times,
             drive=settings.drive * g_leak,
-            turning=settings.turning * g_leak,
+            turning=walls.turning * g_leak,
+            leeway=maze.leeway if maze else 0.0,
             ceiling=CEILING * g_leak,
         )
         every = np.arange(len(self.cells))
         self.cells.ring = every // settings.size
         modes.assign(self.cells, "harmonic", np.tile(_harmonics(self.directions), (self.rings, 1)))
-        link(self.cells, self.inputs, "ring", "tuned_x", "tuned_y", *modes.names("avoided", TUNED))
+        link(self.cells, self.inputs, "ring", "tuned_x", "tuned_y", "escape", *modes.names("avoided", TUNED))
         circuit.rhythms.reach(self.cells, "own_replay", "remote")
         self.connect(
             "heading_output",
@@ -141,12 +152,19 @@ class Heading(Part):
         )
         boundary, motor = circuit.boundary, circuit.motor
         nearness = np.exp(-boundary.distances / settings.blocking_range)
-        self._aligned("blocked", boundary.cells, boundary.directions, settings.blocking * nearness)
-        self._aligned("steered", motor.cells, motor.directions, settings.steering)
+        blocking = walls.blocking * np.exp(-boundary.distances / walls.blocking_range)
+        self._aligned(
+            "blocked", boundary.cells, boundary.directions, blocking, maze.alignment if maze else WIDE
+        )
+        hemming = self.converge(
+            "hemming", boundary.cells, self.inputs, "hemmed_post += w", "w : 1 (constant)"
+        )
+        hemming.w[: len(nearness)] = nearness / (HEMMED * settings.output_time)
+        self._aligned("steered", motor.cells, motor.directions, settings.steering, WIDE)
         self._from_memory()
 
     def _aligned(
-        self, name: str, source: b2.NeuronGroup, directions: Floats, weights: float | Floats
+        self, name: str, source: b2.NeuronGroup, directions: Floats, weights: float | Floats, least: float
     ) -> None:
         """Synapses from cells that point much the same way."""
         settings = self.settings.heading
@@ -154,11 +172,11 @@ class Heading(Part):
             f"heading_{name}",
             source,
             self.cells,
-            *all_pairs(len(source), settings.size),
+            *all_pairs(len(directions), settings.size),
             model="w : 1 (constant)",
             on_pre=f"{name}_post += w",
         )
-        synapses.w = aligned(directions, self.directions, weights) / settings.output_time
+        synapses.w = aligned(directions, self.directions, weights, least) / settings.output_time
 
     def _from_memory(self) -> None:
         circuit, layer = self.circuit, self.circuit.conjunctive

@@ -92,7 +92,7 @@ class Integrators(Attractors):
         super().enter(state)
         memory = self.settings.memory
         pulls = {Mode.EXPLORE: memory.exploring_pull, Mode.NAVIGATE: memory.navigating_pull}
-        self.set("recall_pull", pulls.get(state.mode, 0))
+        self.set("recall_pull", pulls.get(Mode.NAVIGATE if state.steering else state.mode, 0))
         self.get("recall_pull")[: self.modules] = self.settings.anchors.pull * (state.mode in pulls)
 
     def sense(self, senses: Senses, state: BrainState) -> None:

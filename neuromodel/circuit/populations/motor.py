@@ -15,7 +15,7 @@ from neuromodel.circuit.populations.choice import TARGETS
 from neuromodel.circuit.states import BrainState
 from neuromodel.circuit.wiring import aligned, all_pairs
 from neuromodel.engine import array
-from neuromodel.experiment.agent import Action, Mode, Senses
+from neuromodel.experiment.agent import Action, Senses
 
 EQUATIONS = """
 g_exc = drive + g_towards : siemens
@@ -52,7 +52,7 @@ class Motor(ObjectPart):
             "avoiding",
             boundary.cells,
             self.cells,
-            *all_pairs(len(boundary.cells), settings.size),
+            *all_pairs(len(nearness), settings.size),
             model="w : siemens (constant)",
             on_pre="g_inh_post += w",
         )
@@ -60,14 +60,14 @@ class Motor(ObjectPart):
         synapses.w = weights / settings.synapse_time * self.g_leak
 
     def enter(self, state: BrainState) -> None:
-        self.wake(state.met_an_object or state.mode is Mode.NAVIGATE)
+        self.wake(state.met_an_object or state.steering)
 
     def act(self, senses: Senses, state: BrainState, action: Action) -> None:
-        if state.mode is Mode.NAVIGATE:
+        if state.steering:
             action.heading = self.heading()
 
     def expected(self, senses: Senses, state: BrainState) -> list[str]:
-        return ["motor"] * (state.mode is Mode.NAVIGATE)
+        return ["motor"] * state.steering
 
     def heading(self) -> Floats | None:
         """The direction of the population vector of recent spikes."""

@@ -8,11 +8,10 @@ object's spike count, which removes theta, and shuts the cells of an object whos
 import brian2 as b2
 import numpy as np
 
-from neuromodel._util.arrays import Ints
-from neuromodel.circuit.part import ObjectPart
+from neuromodel._util.arrays import Floats, Ints
+from neuromodel.circuit.part import ObjectPart, Part
 from neuromodel.circuit.states import BrainState
 from neuromodel.circuit.wiring import all_pairs, rectified
-from neuromodel.experiment.agent import Mode
 from neuromodel.policy.spiking.network import (
     MEMBRANE_TIME,
     PROJECTIONS,
@@ -90,10 +89,10 @@ class LearnedRoute(ObjectPart):
         self.cells.bias = np.concatenate([np.tile(self._weights[f"{n}_bias"], copies[n]) for n in WIDTHS])
         self._see(self._inputs(), self._walls)
         self._layers()
-        self._output()
+        to_motor(self, self.cells, self._blocks["trunk2"][0], self._weights["heading"])
 
     def enter(self, state: BrainState) -> None:
-        self.wake(state.met_an_object and (state.mode is Mode.NAVIGATE or state.quiet))
+        self.wake(state.met_an_object and (state.steering or state.quiet))
 
     def _inputs(self) -> b2.NeuronGroup:
         """Each object's recent spikes, by each vector cell's one synapse on them."""
@@ -158,27 +157,27 @@ class LearnedRoute(ObjectPart):
         )
         synapses.w = weights / (UNIT_RATE * SYNAPSE_TIME)
 
-    def _output(self) -> None:
-        last, motor, plain = self._blocks["trunk2"][0], self.circuit.motor, self.circuit.calibrated
-        membrane = plain.membrane
-        sources, targets = all_pairs(len(last), len(motor.cells))
-        synapses = self.connect(
-            "route_output",
-            self.cells,
-            motor.cells,
-            last[sources],
-            targets,
-            model="excitation : siemens (constant)\ninhibition : siemens (constant)",
-            on_pre="g_towards_post += excitation; g_inh_post += inhibition",
-        )
-        weights = (self._weights["heading"] @ motor.directions.T).ravel()
-        weights *= self.settings.policy.motor_drive * membrane.leak / (UNIT_RATE * plain.motor.synapse_time)
-        # Inhibition has the smaller driving force. Scaled up, equal weights cancel at threshold.
-        forces = abs(
-            membrane.threshold - np.array([membrane.excitatory_reversal, membrane.inhibitory_reversal])
-        )
-        synapses.excitation_ = np.maximum(weights, 0)
-        synapses.inhibition_ = np.maximum(-weights, 0) * forces[0] / forces[1]
+
+def to_motor(part: Part, cells: b2.NeuronGroup, last: Ints, headings: Floats) -> None:
+    """From a policy's last layer, in which each cell stands for a row of ``headings``."""
+    motor, plain = part.circuit.motor, part.circuit.calibrated
+    membrane = plain.membrane
+    sources, targets = all_pairs(len(last), len(motor.cells))
+    synapses = part.connect(
+        "route_output",
+        cells,
+        motor.cells,
+        last[sources],
+        targets,
+        model="excitation : siemens (constant)\ninhibition : siemens (constant)",
+        on_pre="g_towards_post += excitation; g_inh_post += inhibition",
+    )
+    weights = (headings @ motor.directions.T).ravel()
+    weights *= part.settings.policy.motor_drive * membrane.leak / (UNIT_RATE * plain.motor.synapse_time)
+    # Inhibition has the smaller driving force. Scaled up, equal weights cancel at threshold.
+    forces = abs(membrane.threshold - np.array([membrane.excitatory_reversal, membrane.inhibitory_reversal]))
+    synapses.excitation_ = np.maximum(weights, 0)
+    synapses.inhibition_ = np.maximum(-weights, 0) * forces[0] / forces[1]
 
 
 def response(membrane: Membrane) -> tuple[float, float]:

@@ -159,7 +159,7 @@ class Ripples(Part):
         elif state.mode is Mode.SLEEP:
             self._level[:] = ca3.sleep_bias
         else:
-            self._level[:] = 1 + ca3.reward_bias * bool(senses.objects)
+            self._level[:] = 1 + ca3.reward_bias * senses.reward
 
     def expected(self, senses: Senses, state: BrainState) -> list[str]:
         return ["basket"] * (state.mode in MOVING)

@@ -16,6 +16,7 @@ from neuromodel.experiment.phases.rest import Resting
 from neuromodel.experiment.phases.room_replay import ReplayingRooms
 from neuromodel.experiment.phases.stepped import Stepping
 from neuromodel.experiment.phases.survey import Surveying
+from neuromodel.experiment.phases.trials import RunningTrials
 from neuromodel.settings.phases import Phase, Replay
 
 __all__ = ["PhasePlan", "Planning", "Unfit", "plan"]
@@ -31,6 +32,7 @@ KINDS: dict[str, type[PhasePlan[Any]]] = {
     "replay": Replaying,
     "room_replay": ReplayingRooms,
     "probe": Probing,
+    "trials": RunningTrials,
     "survey": Surveying,
     "stepped": Stepping,
 }

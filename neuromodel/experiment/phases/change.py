@@ -1,4 +1,4 @@
-"""An object or a wall is added, moved or removed."""
+"""An object, a wall or the barriers are added, moved or removed."""
 
 import numpy as np
 
@@ -7,19 +7,26 @@ from neuromodel._util.errors import NeuromodelError
 from neuromodel.experiment.body import Body
 from neuromodel.experiment.phases.base import PhasePlan
 from neuromodel.experiment.phases.planning import Planning
-from neuromodel.settings.phases import Change
+from neuromodel.experiment.placement import with_barriers
+from neuromodel.settings.phases import BARRIERS, Change
 from neuromodel.world.course import random_wall
 
 LEAST_MOVE = 0.4
-"""How far a drawn move takes an object, at least, over the arena's shorter side."""
+"""How far a drawn move takes an object, at least, over a rectangle's shorter side or an apparatus's
+longer."""
 
 
 class Changing(PhasePlan[Change]):
     task, count = "Changing", 1
 
     def plan(self, planning: Planning) -> None:
-        phase, self._before = self.settings, self.layout.positions
-        ids = planning.experiment.world.ids([phase.object])
+        phase, self._before, world = self.settings, self.layout, planning.experiment.world
+        if phase.object.lower() == BARRIERS:
+            standing = () if phase.remove else world.standing if phase.standing is None else phase.standing
+            rng = planning.rng("change", planning.draw)
+            self.layout = planning.layout = with_barriers(self.layout, world, standing, rng)
+            return planning.check_walls()
+        ids = world.ids([phase.object])
         is_goal = phase.object.lower() == "goal"
         room = self.layout.rooms - 1 if is_goal else 0
         old, to = self.layout.positions[room, ids], planning.home.positions[room, ids]
@@ -38,8 +45,12 @@ class Changing(PhasePlan[Change]):
         arena, rng = self.layout.bounds, planning.rng("change", planning.draw)
         if len(old) == 2:
             return random_wall(rng, arena, np.linalg.norm(old[0] - old[1]).item(), planning.home.goal)
-        points = arena.uniform(rng, 100, 0.1)
-        return points[(np.linalg.norm(points - old, axis=1) >= LEAST_MOVE * arena.size.min()).argmax()]
+        wells = planning.experiment.world.wells
+        points = rng.permutation(np.array(wells)) if wells else arena.uniform(rng, 100, 0.1)
+        moves = np.linalg.norm(points - old, axis=1)
+        side = arena.size.min() if arena.floor is None else arena.size.max()
+        return points[(moves >= min(LEAST_MOVE * side, moves.max())).argmax()]
 
     def run(self, body: Body, bout: int) -> None:
-        body.log_objects(self._before)
+        body.log_objects(self._before.positions)
+        body.log_barriers(self._before.standing)

@@ -41,7 +41,7 @@ class Exploring(Leading[Explore]):
             )
             raise Unfit(fault) if searched else NeuromodelError(fault[0].upper() + fault[1:])
         self.end = self.begin + min(phase.time or np.inf, left)
-        if generated and (world.walls or not planning.on_route):
+        if generated and (world.walls or world.barriers or not planning.on_route):
             planning.check_free()
             speed = world.speed or DEFAULT_SPEED
             path = forage(

@@ -15,6 +15,7 @@ from neuromodel.experiment.phases.base import BOUT, PhasePlan, Settings
 from neuromodel.experiment.phases.planning import RESOLUTION, Planning, Unfit
 from neuromodel.settings.phases import Led
 from neuromodel.settings.world import Point
+from neuromodel.world.obstacles import THIN, Obstacles
 from neuromodel.world.trajectory import Trajectory
 from neuromodel.world.ways import shortest_way
 
@@ -33,8 +34,8 @@ class Leading(PhasePlan[Settings]):
         return np.where(within(times, self.path.gaps)[:, None], np.nan, self.path.at(times))
 
     def take_path(self, planning: Planning) -> None:
-        points = self.points()
-        if len(self.layout.arena.walls) and (crossing := self.layout.blocked(points[:-1], points[1:])).any():
+        points, walls = self.points(), Obstacles(self.layout.arena.walls, THIN)
+        if len(walls.walls) and (crossing := walls.blocks(points[:-1], np.diff(points, axis=0))).any():
             raise Unfit(
                 f"the path runs through a wall {self.begin + RESOLUTION * crossing.argmax():.1f} s after its "
                 "start. Move the wall, or use a generated path."

@@ -13,7 +13,7 @@ from neuromodel.experiment.route import Route
 from neuromodel.settings.experiment import Experiment
 from neuromodel.settings.phases import Explore, Phase
 from neuromodel.world.course import Course
-from neuromodel.world.layout import Layout
+from neuromodel.world.layout import FORWARD, Layout
 from neuromodel.world.trajectory import Trajectory
 
 RESOLUTION = 0.01
@@ -49,6 +49,8 @@ class Planning:
         """The room and the points of each stretch along which it has been led."""
         self.goal_placed = 0
         """How many of those came before the goal was last placed."""
+        self.sessions = 0
+        """How many phases of trials there have been."""
         self.check_walls()
         self.room, self.position = self._start(past)
         if past:
@@ -98,11 +100,15 @@ class Planning:
         )
 
     def check_walls(self) -> None:
-        if len(self.layout.arena.walls):
-            try:
-                Course(self.layout.arena, self.goal)
-            except NeuromodelError as error:
-                raise Unfit(f"the walls do not fit. {error}") from None
+        if not len(self.layout.arena.solids):
+            return
+        try:
+            Course(self.layout.arena, self.goal)
+        except NeuromodelError as error:
+            raise Unfit(f"the walls do not fit. {error}") from None
+        doors = self.layout.positions[:, FORWARD:].reshape(-1, 2)
+        if self.layout.rooms > 1 and not joined(self.layout.arena, self.goal, doors).all():
+            raise Unfit("a barrier stands on a door, or shuts it off. Move it, or set 'world.doors'.")
 
     def check_free(self) -> None:
         if self.layout.obstacles.covers(self.position):

@@ -11,7 +11,8 @@ from neuromodel.world.course import Course
 from neuromodel.world.layout import FORWARD, Layout
 from neuromodel.world.obstacles import Obstacles
 
-DRAWS = 20_000
+DRAWS, ROUTED = 20_000, 4_000
+"""Points that are drawn, and the most whose way to the goal is worked out."""
 LEAST_SHADOW = 0.02
 """The least share of the arena over which starts behind a wall are spread."""
 
@@ -45,8 +46,11 @@ def _allowed(phase: Probe, layout: Layout, room: int, walked: Floats, rng: np.ra
         points = points[np.linalg.norm(points - target, axis=1) >= phase.from_goal]
     if phase.blocked:
         points = points[layout.blocked(points, layout.goal)]
-    points = points[KDTree(walked).query(points, distance_upper_bound=phase.from_path)[0] >= phase.from_path]
-    if len(walls := layout.arena.walls):
-        points = points[~Obstacles(walls, phase.from_walls).covers(points)]
+    if (floor := layout.arena.floor) is None or not floor.buffer(-1.5 * phase.from_path).is_empty:
+        apart = KDTree(walked).query(points, distance_upper_bound=phase.from_path)[0]
+        points = points[apart >= phase.from_path]
+    if len(layout.arena.solids):
+        points = points[~Obstacles(layout.arena.walls, phase.from_walls).covers(points)]
+        points = points[~layout.obstacles.covers(points)][: ROUTED + 4 * phase.count]
         points = points[np.isfinite(Course(layout.arena, layout.goal).route(points)[0])]
     return points

@@ -14,6 +14,7 @@ from neuromodel._util.extras import needs
 from neuromodel.io.exports import protocol
 from neuromodel.io.exports.sample import Sample
 from neuromodel.io.recording import Lfp
+from neuromodel.measures import trials
 
 with needs("nwb"):
     import pynwb
@@ -62,6 +63,8 @@ def write_nwb(sample: Sample, path: Path) -> None:
     file.create_processing_module("behavior", "Simulated behaviour.").add(_behaviour(sample))
     if run.labels:
         file.epochs = _epochs(protocol.epochs(run))
+    if len(table := trials.score_trials(run)):
+        file.trials = _trials(table)
     if lfp := run.lfp():
         _add_lfp(file, lfp)
     if len(sample.units):
@@ -139,6 +142,16 @@ def _epochs(epochs: pd.DataFrame) -> Any:
     ]
     return pynwb.epoch.TimeIntervals(
         name="epochs", description="The simulated protocol.", id=np.arange(len(epochs)), columns=columns
+    )
+
+
+def _trials(table: pd.DataFrame) -> Any:
+    names = {"start": "start_time", "stop": "stop_time"}
+    columns = [
+        _column(names.get(name, name), meaning, table[name]) for name, meaning in trials.COLUMNS.items()
+    ]
+    return pynwb.epoch.TimeIntervals(
+        name="trials", description="The trials that the agent ran.", id=np.arange(len(table)), columns=columns
     )
 
 

@@ -16,6 +16,10 @@ def tables(run: Run) -> dict[str, tuple[pd.DataFrame, str]]:
         "truth_replays": (replays(run), f"{truth} each replay, and the object that it carried."),
         "truth_replay_path": (as_table(run.imagined), f"{truth} the commanded replay path."),
     }
+    if run.arena.floor is not None:
+        outline = run.arrays("world/outline")
+        corners = pd.DataFrame(outline["position"], columns=["x", "y"]).assign(ring=outline["ring"])
+        found["outline"] = corners, "The corners of the floor, which is ring 0, and of each hole in it."
     if run.settings.get("interventions"):
         meaning = "When each intervention acted, by its place in the settings' list."
         acted = pd.DataFrame(run.arrays("interventions", start="start", stop="stop", intervention="id"))
@@ -38,13 +42,18 @@ def objects(run: Run) -> pd.DataFrame:
 
 
 def walls(run: Run) -> pd.DataFrame:
-    """Each wall, once for each place in which it stood."""
+    """Each wall and barrier, once for each place in which it stood."""
     placed, rows = objects(run), []
     for number, ends in enumerate(run.world.wall_ends, 1):
         first, second = (placed[placed["object"] == run.world.object_names[end]] for end in ends)
         starts = np.union1d(first["time"], second["time"])
         for start, stop in zip(starts, [*starts[1:], run.duration], strict=False):
             rows.append([f"wall{number}", start, stop, *run.layout(start).positions[0, ends].ravel()])
+    changes = run.arrays("world/barriers") if run.world.barriers else {"id": np.zeros(0, int)}
+    for index in np.unique(changes["id"]):
+        starts, places = (changes[name][changes["id"] == index] for name in ("time", "position"))
+        for start, stop, place in zip(starts, [*starts[1:], run.duration], places, strict=True):
+            rows.append([f"barrier{index + 1}", start, stop, *place.ravel()])
     return pd.DataFrame(rows, columns=["wall", "start", "stop", "x1", "y1", "x2", "y2"]).dropna()
 
 

@@ -11,6 +11,7 @@ from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.files import check_absent
 from neuromodel.io.exports import protocol
 from neuromodel.io.exports.sample import Sample
+from neuromodel.measures.trials import score_trials
 
 ABOUT = "SIMULATED.txt"
 TABLES = ("spikes", "units", "position", "epochs", "objects", "walls", "truth_replays", "truth_replay_path")
@@ -21,7 +22,7 @@ def check_folder(folder: Path, overwrite: bool) -> None:
     if folder.is_dir() and not any(folder.iterdir()):
         return
     check_absent(folder, overwrite)
-    own = {ABOUT, *(f"{name}.csv" for name in (*TABLES, "interventions"))}
+    own = {ABOUT, *(f"{name}.csv" for name in (*TABLES, "interventions", "outline", "trials"))}
     if folder.exists() and not ((folder / ABOUT).is_file() and {f.name for f in folder.iterdir()} <= own):
         raise NeuromodelError(f"{folder} holds more than an earlier export. Choose a new folder.")
 
@@ -37,6 +38,8 @@ def write_tables(sample: Sample, folder: Path, overwrite: bool) -> None:
         "epochs": protocol.epochs(sample.run),
         **{name: table for name, (table, _) in protocol.tables(sample.run).items()},
     }
+    if len(trials := score_trials(sample.run)):
+        tables["trials"] = trials
     folder = folder.resolve()
     draft = folder.with_name(f"{folder.name}.{token_hex(4)}.partial")
     draft.mkdir(parents=True)

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
+import shapely
 
 from neuromodel._util.arrays import Floats
 from neuromodel._util.errors import NeuromodelError
@@ -12,14 +14,16 @@ from neuromodel._util.spans import intersection, runs, total, union, within
 from neuromodel.io.readers.epochs import Labelled, simulated_epochs
 from neuromodel.io.readers.raw import RawSpikes, Unit
 from neuromodel.io.readers.units import clean_spikes
-from neuromodel.io.recording import Recording, Spikes
+from neuromodel.io.recording import Recording, Spikes, TrackGraph
 from neuromodel.io.runs.run import Run
 from neuromodel.settings.analysis import Analysis
+from neuromodel.settings.apparatus import Apparatus
 from neuromodel.settings.description import Move
 
 SAMPLED = {"place": 3000, "grid": 200, "vector": 300, "interneuron": 50}
 """Cells taken of each kind. Conjunctive cells count among the place cells, as they would for an electrode."""
 HIPPOCAMPAL = ("place", "conjunctive")
+WIDEST_TRACK = 0.3
 
 
 def _moving(run: Run) -> Floats:
@@ -81,9 +85,27 @@ def from_run(run: Run, analysis: Analysis | None = None, sampled: Mapping[str, i
         epochs=epochs,
         baseline="pre" if "pre" in epochs else None,
         lfp=run.lfp(),
+        graph=_graph(run.world.apparatus),
         animal=f"seed {run.attributes['seed']}",
         files=(run.path.absolute(),),
     )
+
+
+def _graph(apparatus: Apparatus) -> TrackGraph | None:
+    """The midlines of a track or a maze, cut wherever they meet. Wide arms make an open field."""
+    if not apparatus.arms or apparatus.width > WIDEST_TRACK:
+        return None
+    lines = shapely.union_all([shapely.LineString(line) for line in apparatus.midlines], grid_size=1e-6)
+    if shapely.get_num_geometries(lines.buffer(1e-4)) > 1:
+        return None
+    names = {tuple(np.round(point, 6).tolist()): name for name, point in apparatus.nodes.items()}
+    edges = [
+        tuple(names.setdefault(end, f"crossing{len(names)}") for end in ends)
+        for line in shapely.get_parts(lines)
+        for ends in pairwise(map(tuple, shapely.get_coordinates(line).round(6).tolist()))
+    ]
+    used = {name: np.array(point) for point, name in names.items() if any(name in edge for edge in edges)}
+    return TrackGraph(used, tuple((first, second) for first, second in edges))
 
 
 def _sample(populations: list[Spikes], count: int, rng: np.random.Generator) -> list[Spikes]:

@@ -175,6 +175,7 @@ def _check_same_objects(source: Run, experiment: Experiment) -> None:
         {
             "agent": (source.settings["agent"], experiment.agent),
             "world.landmarks": tuple(f"{len(world.landmarks)} objects" for world in worlds),
+            "world.rewards": tuple(f"{len(world.rewards)} objects" for world in worlds),
             "world.walls": tuple(f"{len(world.walls)} walls" for world in worlds),
             "world.rooms": tuple(world.rooms for world in worlds),
         },

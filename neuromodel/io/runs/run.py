@@ -11,6 +11,7 @@ from typing import Any
 
 import h5py
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike
 
 from neuromodel._util.arrays import Floats, Ints
@@ -48,7 +49,7 @@ class Run:
             self.attributes: dict[str, Any] = dict(file.attrs)
             self.settings: dict[str, Any] = tomllib.loads(file.attrs["settings"])
             low, high = file["world/bounds"][:]
-            self.arena = Arena(low, high, file["world/walls"][:])
+            self.arena = Arena(low, high, file["world/walls"][:], _floor(file.get("world/outline")))
             self.goal: Floats = file["world/goal"][:]
             self.duration = float(file["behaviour/time"][-1])
             self._spans = np.column_stack([file["epochs/start"][:], file["epochs/stop"][:]])
@@ -100,7 +101,28 @@ class Run:
         for when, room, index, position in zip(*self._placements.values(), strict=True):
             if when <= time:
                 positions[room, index] = position
-        return Layout(Arena(self.arena.low, self.arena.high), positions, self.world.wall_ends)
+        barriers = np.full((len(self.world.barriers), 2, 2), np.nan)
+        for when, index, ends in zip(*self._barriers.values(), strict=True):
+            if when <= time:
+                barriers[index] = ends
+        bounds = Arena(self.arena.low, self.arena.high, floor=self.arena.floor)
+        return Layout(bounds, positions, self.world.wall_ends, barriers)
+
+    def changes(self, room: int = 0) -> Floats:
+        """The times at which a room was set up: 0, and then each change of an object or of the barriers.
+
+        Parameters
+        ----------
+        room
+            Its number.
+        """
+        placed = self._placements["time"][self._placements["room"] == room]
+        return np.unique([0.0, *placed, *self._barriers.get("time", ())])
+
+    @cached_property
+    def _barriers(self) -> dict[str, Any]:
+        columns = {name: name for name in ("time", "id", "position")}
+        return self.arrays("world/barriers", **columns) if self.world.barriers else {}
 
     @cached_property
     def _rooms(self) -> Ints:
@@ -279,6 +301,13 @@ class Run:
             if name not in file:
                 raise NeuromodelError(f"{self.path} has no /{name}.")
             yield file[name]
+
+
+def _floor(outline: h5py.Group | None) -> shapely.Polygon | None:
+    if outline is None:
+        return None
+    outer, *holes = shapely.linearrings(outline["position"][:], indices=outline["ring"][:])
+    return shapely.Polygon(outer, holes)
 
 
 def _span(times: h5py.Dataset, start: float, stop: float) -> slice:

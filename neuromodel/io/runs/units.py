@@ -1,7 +1,7 @@
 """The units of a run's arrays."""
 
 UNITS = {
-    "s": ("time", "start", "stop", "spike_times", "replay_time", "gaps"),
+    "s": ("time", "start", "stop", "spike_times", "replay_time", "gaps", "cue_time"),
     "m": (
         "position",
         "goal",
@@ -27,6 +27,7 @@ UNITS = {
     "V": ("potential", "hippocampus"),
     "1": (
         "weight",
+        "value",
         "direction",
         "anchor",
         "stored",

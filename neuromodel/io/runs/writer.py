@@ -46,6 +46,11 @@ class RunWriter:
         )
         arena = protocol.arena
         self._put("world", bounds=[arena.low, arena.high], walls=arena.walls, goal=protocol.goal)
+        if arena.floor is not None:
+            ring = np.repeat(np.arange(len(arena.rings)), [len(corners) for corners in arena.rings])
+            self._put("world/outline", position=np.vstack(arena.rings), ring=ring)
+        if len(protocol.layout.barriers):
+            self._put("world/barriers", time=numbers, id=ids, position=np.zeros((0, 2, 2)))
         self._put("world/objects", time=numbers, id=ids, room=ids, position=points)
         self._put("world/scenery", position=protocol.scenery.centres)
         paths = {

@@ -140,9 +140,9 @@ def _routes(view: View, scores: ProbeScores, during: Bools, axes: Axes) -> None:
         axes.plot(*view.path(epochs[[index]]).T, color=colour, linewidth=1.2, zorder=3)
         if begun[index]:
             axes.plot(*start, "o", color=colour, markersize=4, zorder=3)
-        if len(arena.walls) and (way := shortest_way(arena, start, view.layout.goal)) is not None:
+        if len(arena.solids) and (way := shortest_way(arena, start, view.layout.goal)) is not None:
             axes.plot(*way.T, "--", color=WALKED, linewidth=0.9)
-    if view.run.world.rooms == 1 and not len(arena.walls):
+    if view.run.world.rooms == 1 and not len(arena.solids):
         _walked_before(axes, view, epochs[during][0, 0])
 
 
