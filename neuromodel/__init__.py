@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from neuromodel.measures.replay.detection import find_replay
     from neuromodel.measures.replay.events_file import read_events
     from neuromodel.measures.replay.output import save_events
+    from neuromodel.measures.trials import score_trials
     from neuromodel.report.inspection import inspect_recording
     from neuromodel.report.page import write_report
     from neuromodel.session import Session
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from neuromodel.settings.loading import load_experiment
     from neuromodel.simulation import Simulation, simulate
     from neuromodel.studies.runner import run_study
+    from neuromodel.studies.score.runner import run_score
     from neuromodel.sweep.runner import run_sweep
 
 # Imported on first use, so that the command line starts at once.
@@ -43,10 +45,12 @@ _HOMES = {
     "read_events": "measures.replay.events_file",
     "read_recording": "io.readers",
     "read_sessions": "io.readers",
+    "run_score": "studies.score.runner",
     "run_study": "studies.runner",
     "run_sweep": "sweep.runner",
     "save_events": "measures.replay.output",
     "score_probes": "measures.probes",
+    "score_trials": "measures.trials",
     "simulate": "simulation",
     "write_report": "report.page",
 }
@@ -68,10 +72,12 @@ __all__ = [
     "read_events",
     "read_recording",
     "read_sessions",
+    "run_score",
     "run_study",
     "run_sweep",
     "save_events",
     "score_probes",
+    "score_trials",
     "simulate",
     "write_report",
 ]

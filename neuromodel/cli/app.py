@@ -18,6 +18,7 @@ from neuromodel.cli.export import export
 from neuromodel.cli.options import Assignments, Force, Json, RunFile, assigned
 from neuromodel.cli.pages import report
 from neuromodel.cli.recordings import compare, inspect, replay, tmaze
+from neuromodel.cli.score import score
 from neuromodel.cli.study import study
 from neuromodel.cli.sweep import sweep
 
@@ -109,7 +110,7 @@ def info(file: RunFile, as_json: Json = False) -> None:
     print(json.dumps(summary) if as_json else as_text(summary))
 
 
-for command in (report, inspect, replay, compare, tmaze, export, sweep, study):
+for command in (report, inspect, replay, compare, tmaze, export, sweep, study, score):
     app.command()(command)
 
 
