@@ -88,6 +88,8 @@ class Senses:
     """Progress through a door, felt or imagined, in rooms forward."""
     boundaries: Floats | None = None
     """The distance to a wall or border in each of the bearings of ``world.sight``, up to its range."""
+    view: Floats | float = 1.0
+    """How much of each feature of the scenery lies in the field of view, which a passage narrows."""
     reward: float = 0.0
     """The value of what it is at: that of a reward, or 1 for any other object."""
     light: Floats | None = None

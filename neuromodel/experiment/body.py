@@ -117,6 +117,7 @@ class Body:
             self._scenery.seen(now.room, now.position, now.facing),
             now.room,
             boundaries=self.layout.clear_for(now.position, sight * BEARINGS) * sight if sight else None,
+            view=self._scenery.in_view(now.facing),
             reward=max([errand.food, *(self._values[index] for index in objects)]),
             light=None if errand.light is None else errand.light - now.position,
         )

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import shapely
 
-from neuromodel._util.arrays import Bools
+from neuromodel._util.arrays import Bools, Floats
 from neuromodel.io.readers.runs import from_run
+from neuromodel.io.recording import Spikes
 from neuromodel.io.runs.run import Run
 from neuromodel.measures.probes import score_probes
 from neuromodel.measures.replay.detection import find_replay
@@ -58,9 +59,14 @@ def tasks(trials: Trials) -> Iterator[Row]:
 def track(trials: Trials) -> Iterator[Row]:
     found = find_replay(from_run(trials.run("linear-track", record=DECODED), Analysis(surrogates=200)))
     assert found.track
-    rates = found.track.rates(found.cells.spikes)[0].reshape(found.cells.spikes.cell_count, 2, -1)
+    labels = found.cells.spikes.population.cells["label"]
+    place = found.cells.spikes.select(np.flatnonzero(np.strings.startswith(labels.astype(str), "place.")))
+    rates, every = (
+        found.track.rates(own)[0].reshape(own.cell_count, 2, -1) for own in (place, found.cells.spikes)
+    )
     yield Row("Place fields that are directional (%)", _unlike(rates), "percent", "≥ 50")
-    yield Row("– by the same rule, between alternate laps one way (%)", _between_laps(found.track), "percent")
+    yield Row("– between alternate laps one way (%)", _between_laps(found.track, place), "percent")
+    yield Row("– with the conjunctive cells' fields included (%)", _unlike(every), "percent")
     directions = found.events["direction"][found.is_replay]
     yield Row("Candidate events on the track", len(found.events))
     yield Row("– replays", len(directions))
@@ -69,7 +75,7 @@ def track(trials: Trials) -> Iterator[Row]:
         yield Row(f"– {direction} replays", (directions == direction).sum())
 
 
-def _unlike(rates: Any) -> Bools:
+def _unlike(rates: Floats) -> Bools:
     """From maps (cells, 2, bins), whether each cell's strongest field has half the rate or less in the other
     map. The field is where the stronger map is above half its peak."""
     rates = np.nan_to_num(rates)
@@ -79,9 +85,9 @@ def _unlike(rates: Any) -> Bools:
     return ((weak * field).sum(axis=1) <= (strong * field).sum(axis=1) / 2)[strong.max(axis=1) > LEAST_PEAK]
 
 
-def _between_laps(maps: TrackMaps) -> Bools:
+def _between_laps(maps: TrackMaps, cells: Spikes) -> Bools:
     laps = maps.running[np.diff(maps.running)[:, 0] > 2]
-    halves = [maps.rates(maps.spikes, laps[first::4])[0] for first in (0, 2)]
+    halves = [maps.rates(cells, laps[first::4])[0] for first in (0, 2)]
     return _unlike(np.stack(halves, axis=1))
 
 

@@ -49,6 +49,10 @@ class Arena:
         """All that can stand between two points. The sides of a plain rectangle cannot."""
         return self.walls if self.floor is None else np.concatenate([self.walls, self.borders])
 
+    def narrower_than(self, width: float) -> bool:
+        """Whether it is an apparatus that is nowhere so wide, such as a track."""
+        return self.floor is not None and self.floor.buffer(-width / 2).is_empty
+
     def contains(self, points: Floats, overhang: float = 0.0) -> Bools:
         """Whether each point is on the floor, or within ``overhang`` of it."""
         inside = np.asarray(((points >= self.low - overhang) & (points <= self.high + overhang)).all(axis=-1))

@@ -19,6 +19,8 @@ WIDTH = 0.95
 
 BEHIND = 0.4
 """How plainly a feature is seen by an animal that faces away from it, against one that faces it."""
+PASSAGE, HIDDEN = 0.3, 0.1
+"""In an apparatus narrower than the first, in metres, only the second share of a feature behind is in view."""
 
 
 def grid_shift(room: int, arena: Arena) -> Floats:
@@ -42,20 +44,26 @@ class Scenery:
     centres: Floats
     """Shape (rooms, features, 2)."""
     width: float
+    narrow: bool = False
 
     @classmethod
     def draw(cls, seed: int, arena: Arena, rooms: int, features: int) -> Scenery:
         streams = (stream(seed, "scenery", room) for room in range(rooms))
         places = [(rng.random(2) + rng.permutation(features)[:, None] * EVEN_STEP) % 1 for rng in streams]
-        return cls(
-            arena.low + np.array(places) * arena.size, WIDTH * np.sqrt(arena.size.prod() / max(features, 1))
-        )
+        width = WIDTH * np.sqrt(arena.size.prod() / max(features, 1))
+        return cls(arena.low + np.array(places) * arena.size, width, arena.narrower_than(PASSAGE))
 
     def seen(self, room: int, position: Floats, facing: Floats) -> Floats:
         """How plainly each feature is seen, from 0 to 1. Each is best seen when facing one way."""
         x, y = (self.centres[room] - position).T
         near = np.exp(np.maximum((x * x + y * y) * (-0.5 / self.width**2), -20))
+        if self.narrow:
+            return near * self.in_view(facing)
         return near * (1 + BEHIND + (1 - BEHIND) * (self._bearings @ facing)) / 2
+
+    def in_view(self, facing: Floats) -> Floats | float:
+        """How much of each feature lies in the field of view. On open ground, all of it does."""
+        return np.clip(0.55 + 2 * self._bearings @ facing, HIDDEN, 1) if self.narrow else 1.0
 
     @cached_property
     def _bearings(self) -> Floats:

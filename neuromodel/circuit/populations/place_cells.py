@@ -23,11 +23,12 @@ g_exc = sense_drive * seen : siemens
 g_inh = 0*nS : siemens
 dreleased/dt = -released / tau_release : 1
 completed = clip((overlap/(stored + 0.01) - least_likeness) / (1 - least_likeness), 0, 1) : 1
-moving = theta_on * ((1 - completion)*released + completion*completed) : 1
+moving = theta_on * ((1 - completion)*released + completion*completed*in_view) : 1
 sensory_input = moving + release*completed : 1 (constant over dt)
 sensory_drive = drive*moving + replay_drive*release*completed : siemens (constant over dt)
 storing = learning * attending : 1 (constant over dt)
 seen : 1
+in_view : 1
 overlap : 1
 stored : 1
 learning : 1 (shared)
@@ -113,7 +114,7 @@ class PlaceCells(Part):
         reset = "coincident = grid_input * sensory_input"
         self.cells = pyramidal_cells(self, "place", channels, settings, DENDRITES, reset)
         link(self.cells, self.sensory, "column", "sensory_drive", "sensory_input")
-        self._live = self.drive(self.sensory, "seen", "learning")
+        self._live = self.drive(self.sensory, "seen", "in_view", "learning")
         self.plastic = {f"sensory/{n}": (self.completion, n) for n in ("encoded", *modes.names("w", TUNED))}
 
     def enter(self, state: BrainState) -> None:
@@ -121,6 +122,7 @@ class PlaceCells(Part):
 
     def sense(self, senses: Senses, state: BrainState) -> None:
         self._live["seen"][:] = 0 if senses.scenery is None else senses.scenery
+        self._live["in_view"][:] = senses.view
 
     def expected(self, senses: Senses, state: BrainState) -> list[str]:
         return ["sensory", "place"] * (state.mode in MOVING)

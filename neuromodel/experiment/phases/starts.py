@@ -46,7 +46,7 @@ def _allowed(phase: Probe, layout: Layout, room: int, walked: Floats, rng: np.ra
         points = points[np.linalg.norm(points - target, axis=1) >= phase.from_goal]
     if phase.blocked:
         points = points[layout.blocked(points, layout.goal)]
-    if (floor := layout.arena.floor) is None or not floor.buffer(-1.5 * phase.from_path).is_empty:
+    if not layout.arena.narrower_than(3 * phase.from_path):
         apart = KDTree(walked).query(points, distance_upper_bound=phase.from_path)[0]
         points = points[apart >= phase.from_path]
     if len(layout.arena.solids):
