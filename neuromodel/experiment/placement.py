@@ -89,7 +89,7 @@ def with_barriers(
     """With the barriers that are listed, or with so many that leave a way between all wells and objects."""
     places = np.reshape(world.barriers, (-1, 2, 2))
     numbers = np.arange(1, len(places) + 1)
-    points = np.vstack([layout.positions.reshape(-1, 2), *world.wells, *[world.start] * bool(world.start)])
+    points = np.array([*layout.positions.reshape(-1, 2), *world.wells, world.start or (np.nan, np.nan)])
     points = np.delete(points, np.array(world.wall_ends, int).ravel(), axis=0)
     points = points[np.isfinite(points[:, 0])]
     for _ in range(DRAWS):

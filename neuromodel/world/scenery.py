@@ -20,7 +20,7 @@ WIDTH = 0.95
 BEHIND = 0.4
 """How plainly a feature is seen by an animal that faces away from it, against one that faces it."""
 PASSAGE, HIDDEN = 0.3, 0.1
-"""In an apparatus narrower than the first, in metres, only the second share of a feature behind is in view."""
+"""In an apparatus narrower than the first, m, only the second share of a feature behind is in view."""
 
 
 def grid_shift(room: int, arena: Arena) -> Floats:

@@ -1,5 +1,7 @@
 """Floors of any shape, barriers and trials. The abstract agent makes them quick."""
 
+from itertools import pairwise
+
 import h5py
 import numpy as np
 import pandas as pd
@@ -66,7 +68,10 @@ def test_the_agent_keeps_to_any_floor_and_finds_the_goal_on_it(name, simulate):
         ({"apparatus": {"map": "R.#\n##.\n..."}}, "do not join"),
         ({"apparatus": {"traced": True}}, "needs a recorded 'path'"),
         ({"barriers": [[[0, 0.5], [1, 0.5]]], "standing": [2]}, "'world.barriers' lists 1"),
-        ({"barriers": [[[0, 0.5], [1, 0.5]]], "standing": 1, "wells": [[0.5, 0.2], [0.5, 0.8]]}, "leave a way"),
+        (
+            {"barriers": [[[0, 0.5], [1, 0.5]]], "standing": 1, "wells": [[0.5, 0.2], [0.5, 0.8]]},
+            "leave a way",
+        ),
         ({"barriers": [[[0, 0.5], [1, 0.5]]] * 101}, "at most 100"),
         ({"wells": [[0.5, 0.5], [5, 5]], "goal": [0.5, 0.5]}, "a well at"),
         ({"values": {"gaol": 2}}, "no reward in this world.*goal"),
@@ -101,7 +106,7 @@ def test_a_floor_is_traced_from_a_recorded_path(tmp_path, simulate):
     run = simulate("forage", ABSTRACT | {"world.path": str(file), "world.apparatus.traced": True})
     assert run.arena.contains(run.behaviour.positions).all() and run.arena.contains(run.goal)
     assert not run.arena.contains(np.array([[2.6, 1.5], [3.2, 1.5]])).any()
-    with pytest.raises(nm.NeuromodelError, match="leaves the apparatus after 0.0 s"):
+    with pytest.raises(nm.NeuromodelError, match=r"leaves the apparatus after 0\.0 s"):
         simulate("forage", ABSTRACT | {"world.path": str(file), "world.apparatus.diameter": 1})
 
 
@@ -114,7 +119,7 @@ def test_a_map_marks_the_goal_and_the_start_and_many_walls_become_barriers():
 
 def test_a_hundred_barriers_that_touch_add_no_object_and_stop_the_body(simulate):
     steps = np.linspace(0, 0.8, 51)
-    comb = [[[a, y], [b, y]] for y, xs in ((0.35, steps), (0.65, steps + 0.2)) for a, b in zip(xs, xs[1:], strict=False)]
+    comb = [[[a, y], [b, y]] for y, xs in ((0.35, steps), (0.65, steps + 0.2)) for a, b in pairwise(xs)]
     trials = {"kind": "trials", "count": 2, "starts": [[0.1, 0.15]], "pause": 3, "time": 20}
     world = {"barriers": np.round(comb, 6).tolist(), "goal": [0.9, 0.85]}
     run = simulate("forage", ABSTRACT | {"world": world, "phases": [trials]})
@@ -130,7 +135,9 @@ def test_drawn_barriers_leave_a_way_to_every_well_and_change_between_sessions(se
     first, last = protocol.layout, protocol.phases[-1].layout
     for layout in (first, last):
         assert layout.standing.sum() == 6
-        assert np.isfinite(Course(layout.arena, layout.goal).route(np.array(protocol.experiment.world.wells))[0]).all()
+        assert np.isfinite(
+            Course(layout.arena, layout.goal).route(np.array(protocol.experiment.world.wells))[0]
+        ).all()
     assert (first.standing != last.standing).any() and (first.goal != last.goal).any()
 
 
@@ -157,7 +164,9 @@ def test_the_abstract_agent_does_each_task(preset, simulate):
 def test_an_agent_that_knows_nothing_is_lit_and_then_led_and_neither_counts(simulate):
     start = {"kind": "trials", "count": 1, "starts": [[0.1, 0.1]]}
     phases = [start | {"time": 0.5}, start | {"cue": {"goal": 0}}, start]
-    table = nm.score_trials(run := simulate("forage", ABSTRACT | {"world.goal": [0.9, 0.9], "phases": phases}))
+    table = nm.score_trials(
+        run := simulate("forage", ABSTRACT | {"world.goal": [0.9, 0.9], "phases": phases})
+    )
     assert table["reached"].tolist() == [False, True, True]
     assert table["cue_time"].notna().tolist() == [False, True, False]
     assert table["success"].tolist() == [False, False, True]

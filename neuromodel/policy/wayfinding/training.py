@@ -16,7 +16,6 @@ from neuromodel.world.course import unit
 from neuromodel.world.sight import BEARINGS, DISTANCES
 
 WORLDS, STEPS, BATCH = 16_000, 18_000, 384
-AGAIN = 1
 RECALL_NOISE = 0.035
 """SD of each component of the aim, m."""
 GREEDY, ASTRAY = 0.2, 0.3
@@ -87,7 +86,7 @@ def fit(
     rows: Floats, rng: np.random.Generator, progress: Callable[[range], Iterable[int]], steps: int
 ) -> Weights:
     # Most examples are easy. Those that lead away from the goal come more often.
-    rows = np.repeat(rows, 1 + AGAIN * ((rows[:, :2] * rows[:, 4:6]).sum(axis=1) < 0), axis=0)
+    rows = np.repeat(rows, 1 + ((rows[:, :2] * rows[:, 4:6]).sum(axis=1) < 0), axis=0)
     noise = jax.numpy.asarray(SPIKE_NOISE * rng.standard_normal(NOISE_SAMPLES, np.float32))
     optimiser = optax.adamw(
         lambda step: 0.004 * jax.numpy.minimum((step + 1) / 100, 1 - step / steps), b2=0.99

@@ -14,7 +14,7 @@ from neuromodel.world.arena import Arena
 
 def random_maze(rng: np.random.Generator) -> tuple[Arena, Floats]:
     """Arms along some links of an uneven lattice, and the lattice's nodes."""
-    shape = rng.integers(2, 5), rng.integers(2, 4)
+    shape = int(rng.integers(2, 5)), int(rng.integers(2, 4))
     axes = [np.cumsum(rng.uniform(0.25, 2.2 / count, count)) for count in shape]
     cells = np.indices(shape).reshape(2, -1).T
     nodes = np.column_stack([axes[0][cells[:, 0]], axes[1][cells[:, 1]]])
@@ -33,7 +33,11 @@ def random_maze(rng: np.random.Generator) -> tuple[Arena, Floats]:
 
 def random_barriers(rng: np.random.Generator) -> tuple[Arena, Floats]:
     """A box with barriers between some cells of a lattice, and the cells' centres."""
-    count, side, rim = rng.integers(3, 5), rng.uniform(0.2, 0.35), rng.choice([0, rng.uniform(0.08, 0.25)])
+    count, side, rim = (
+        int(rng.integers(3, 5)),
+        rng.uniform(0.2, 0.35),
+        rng.choice([0, rng.uniform(0.08, 0.25)]),
+    )
     cells = np.indices((count, count)).reshape(2, -1).T
     first, second = np.nonzero(np.triu(np.abs(cells[:, None] - cells).sum(axis=-1) == 1))
     middles = (cells[first] + cells[second] + 1) / 2
@@ -53,7 +57,7 @@ def random_field(rng: np.random.Generator) -> tuple[Arena, Floats]:
         corner = rng.uniform(0.25, 0.6, 2) * size
         floor -= shapely.box(*corner, *(corner + rng.uniform(0.15, 0.9, 2) * size))
     arena = Arena.round(affinity.rotate(max(shapely.get_parts(floor), key=shapely.area), rng.uniform(0, 360)))
-    starts = arena.uniform(rng, rng.integers(5))
+    starts = arena.uniform(rng, int(rng.integers(5)))
     spans = np.array([rng.uniform(0.2, 0.7) * _turn(rng)[0] for _ in starts]).reshape(-1, 2)
     walls = np.stack([starts, np.clip(starts + spans, arena.low, arena.high)], axis=1)
     return replace(arena, walls=walls), arena.uniform(rng, 8)

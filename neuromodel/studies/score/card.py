@@ -107,7 +107,7 @@ class Scorecard:
 def write_card(card: Scorecard) -> None:
     with rc_context(STYLE):
         plots = {finding.name: data_uri(_plot(card, finding)) for finding in FINDINGS}
-    filters = {"figure": _figure, "criterion": _criterion}
+    filters: dict[str, Any] = {"figure": _figure, "criterion": _criterion}
     page = render("studies/score/card.html", filters, card=card, findings=FINDINGS, plots=plots)
     write_table(card.table, card.folder / RESULTS)
     write_text(_markdown(card), card.folder / MARKDOWN)

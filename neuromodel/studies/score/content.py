@@ -148,7 +148,7 @@ def _successes(evidence: Evidence) -> list[bool]:
     probes = [tracking.between(*span) for span in evidence.epoch("probe")]
     distances = [np.linalg.norm(path.positions - goal, axis=1) for path in probes]
     return [
-        own.min() <= REACH and path.length <= DETOUR_LIMIT * own[0]
+        bool(own.min() <= REACH and path.length <= DETOUR_LIMIT * own[0])
         for path, own in zip(probes, distances, strict=True)
     ]
 

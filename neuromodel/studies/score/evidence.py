@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from neuromodel._util.arrays import Floats
+from neuromodel._util.spans import difference
 from neuromodel.io.recording import Lfp, Recording, Spikes
+from neuromodel.measures.lfp.gate import theta_gate
 from neuromodel.measures.lfp.ripples import Ripples, find_ripples, ripple_fault
 from neuromodel.measures.replay.detection import Replays, find_replay
 from neuromodel.measures.replay.motion import Motion
@@ -41,13 +43,21 @@ class Evidence:
         return Motion.of(self.recording)
 
     @cached_property
+    def quiet(self) -> Floats:
+        """Still and not in theta, as for a candidate. Theta's own fast waves would pass for ripples."""
+        motion = self.motion
+        return difference(
+            motion.still, theta_gate(self.recording, motion.running, motion.still, ANALYSIS.theta).spans
+        )
+
+    @cached_property
     def cells(self) -> Spikes:
         """The hippocampal cells that fire enough to count, with no other selection."""
         return active_cells(self.recording, "place")
 
     @cached_property
     def all_ripples(self) -> Ripples:
-        return find_ripples(self.lfp, self.motion.still)
+        return find_ripples(self.lfp, self.quiet)
 
     @property
     def ripples(self) -> Ripples:

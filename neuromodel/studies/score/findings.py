@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from neuromodel._util.arrays import Floats
 from neuromodel.measures.intervals import FEWEST_FOR_QUANTILE, Estimate, of_means
 from neuromodel.studies.score import content, signals
 
@@ -43,6 +44,8 @@ class Finding:
     formula: Callable[..., Any] = _same
     """From the mean of each column to the figure."""
     digits: int = 0
+    contrary: Sequence[Sequence[float]] = ()
+    """Rows that widen the interval of a few outcomes, which could otherwise all agree and claim certainty."""
 
     def estimate(self, seeds: Sequence[ArrayLike]) -> Estimate:
         """The seeds are the units of the interval if there are enough. Otherwise their rows are."""
@@ -50,7 +53,15 @@ class Finding:
         tables = [kept for own in tables if len(kept := own[np.isfinite(own).all(axis=1)])]
         if not tables:
             return Estimate(np.nan)
-        if len(tables) < FEWEST_FOR_QUANTILE:
+        by_seed = len(tables) >= FEWEST_FOR_QUANTILE
+        plain = self._pooled(tables, by_seed)
+        if not self.contrary:
+            return plain
+        wider = self._pooled([*tables, *np.array(self.contrary)[:, None]], by_seed)
+        return Estimate(plain.value, min(wider.low, plain.value), max(wider.high, plain.value))
+
+    def _pooled(self, tables: Sequence[Floats], by_seed: bool) -> Estimate:
+        if not by_seed:
             return of_means(np.vstack(tables), self.formula)
         sums = [[len(own), *own.sum(axis=0)] for own in tables]
         return of_means(sums, lambda count, *columns: self.formula(*(own / count for own in columns)))
@@ -108,7 +119,8 @@ FINDINGS = (
     Finding("Replay leads towards a remembered goal", "it does; contested", "Pfeiffer & Foster 2013",
             "imposed", "field", content.towards_goal, "cosine over chance", (0.1, inf), digits=2),
     Finding("Disrupting ripples impairs learning", "it does; contested", "Jadhav et al. 2012", "predicted",
-            "disruption", content.disruption, "fall in % of probes", (20, inf), _difference),
+            "disruption", content.disruption, "fall in % of probes", (20, inf), _difference,
+            contrary=[[0, 1, 100, 1], [100, 1, 0, 1]]),
     Finding("Grid replay lags place replay", "by 11 ms", "Ólafsdóttir et al. 2016", "predicted",
             "field", content.grid_lag, "lag, ms", (3, 30), digits=1),
 )

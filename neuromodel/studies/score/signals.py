@@ -51,12 +51,12 @@ def log_rates(field: Evidence) -> ArrayLike:
 def ripple_gain(field: Evidence) -> ArrayLike:
     """Each cell's rate in ripples and outside them."""
     inside = field.ripples.spans
-    return np.column_stack([_rates(field, own) for own in (inside, difference(field.motion.still, inside))])
+    return np.column_stack([_rates(field, own) for own in (inside, difference(field.quiet, inside))])
 
 
 def taking_part(field: Evidence) -> ArrayLike:
     windows = np.add.outer(field.ripples.peaks, [-0.05, 0.05])
-    return 100 * participation(field.cells, windows, field.motion.still).share
+    return 100 * participation(field.cells, windows, field.quiet).share
 
 
 def irregularity(field: Evidence) -> ArrayLike:

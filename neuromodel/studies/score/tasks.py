@@ -111,8 +111,8 @@ def readers(folder: Path) -> Mapping[str, Callable[[], list[Recording]]]:
         if all(files):
             found[task] = partial(_read, files)
     if not found:
-        names = ", ".join(name for own in RECORDINGS.values() for name in own)
-        raise NeuromodelError(f"{folder} holds no recording that is named after a task: {names}.")
+        known = ", ".join(name for own in RECORDINGS.values() for name in own)
+        raise NeuromodelError(f"{folder} holds no recording that is named after a task: {known}.")
     return found
 
 
