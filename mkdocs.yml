@@ -15,6 +15,8 @@ nav:
       - usage.md
       - experiments.md
       - worlds.md
+      - apparatus.md
+      - trials.md
       - planners.md
       - dataset.md
       - sweeps.md
@@ -35,6 +37,7 @@ nav:
   - Evidence:
       - results.md
       - claims.md
+      - score.md
       - paper.md
       - speed.md
   - Reference:

@@ -41,6 +41,8 @@ WALL = [[0.3, 0.5], [0.7, 0.5]]
         ("shortcut", {"probe.starts": [[0.1, 0.1]], "probe.from_goal": 0.2}, "from_goal"),
         ("shortcut", {"replay.cue": 0.2}, "cue"),
         ("detour", {"circuit.motor.weight": 0.1}, "circuit.motor.weight"),
+        ("shortcut", {"circuit.wayfinding.patience": 1}, "circuit.wayfinding.patience"),
+        ("t-maze", {"circuit.heading.blocking": 0.2}, "circuit.heading.blocking"),
         ("latent", {"change.learn": False}, "learn"),
         ("forage", {"interventions": [{"cells": ["grid"], "radius": 0.3}]}, "radius"),
     ],
@@ -101,7 +103,35 @@ ROOMS["phases"] = [{"kind": "cross"}, GOAL, {"kind": "room_replay"}, {"kind": "c
 ESCAPE = {"agent": "abstract", "phases": [GOAL, {"kind": "follow", "through": [[0.5, 0.5]]}]}
 ESCAPE["phases"] += [{"kind": "probe", "count": 1, "escape": True, "hide_objects": True}]
 LESION = OPEN | {"interventions": [{"cells": ["goal_vector"], "near": "goal"}]}
+MAZE = {"agent": "abstract", "phases": [GOAL]}
+ARMS = MAZE | {
+    "world.apparatus": {"nodes": {"a": [0, 0], "b": [1, 0], "c": [1, 1]}, "arms": [["a", "b", "c"]]}
+}
+TRIALS = {"agent": "abstract", "phases": [{"kind": "trials", "count": 2, "targets": ["goal", "well"]}]}
+TRIALS |= {"trials.time": 2, "trials.pause": 2, "world.wells": [[0.2, 0.2], [0.8, 0.8]]}
+BARRIERS = {"agent": "abstract", "world.barriers": [WALL, [[0.5, 0.1], [0.5, 0.3]]]}
+BARRIERS["phases"] = [{"kind": "change", "object": "barriers"}]
 EFFECTS = {
+    "world.rewards": (OPEN, [[0.2, 0.8]]),
+    "world.wells": (TRIALS, [[0.2, 0.3], [0.8, 0.7]]),
+    "world.barriers": (MAZE, [WALL]),
+    "world.standing": (BARRIERS, [1]),
+    "change.standing": (BARRIERS, 1),
+    "world.apparatus.outline": (MAZE, [[0, 0], [1, 0], [0, 1]]),
+    "world.apparatus.diameter": (MAZE, 1),
+    "world.apparatus.map": (MAZE, "...\n#.#"),
+    "world.apparatus.arms": (ARMS, [["a", "b", "c", "a"]]),
+    "world.apparatus.nodes": (ARMS, {"a": [0, 0], "b": [1, 0], "c": [1, 2]}),
+    "world.apparatus.width": (ARMS, 0.2),
+    "world.apparatus.holes": (MAZE | {"world.apparatus.diameter": 1}, [[[0.4, 0.4], [0.6, 0.4], [0.5, 0.6]]]),
+    "trials.count": (TRIALS, 3),
+    "trials.targets": (TRIALS, ["well"]),
+    "trials.starts": (TRIALS, [[0.5, 0.5]]),
+    "trials.speed": (TRIALS, 0.2),
+    "trials.cue": (TRIALS, {"well": 0}),
+    "trials.time": (TRIALS, 1),
+    "trials.pause": (TRIALS, 1),
+    "trials.planner": (TRIALS, "random"),
     "seed": (OPEN, 1),
     "duration": (SEARCH | {"phases": [{"kind": "explore"}], "duration": 2}, 3),
     "world.size": (OPEN, [1.2, 1]),
@@ -196,7 +226,7 @@ ELSEWHERE = """name agent backend memory_from inputs_from trust_code interventio
     record.populations record.sheet_cells record.other_cells record.traces record.trace_cells
     record.trace_steps record.checkpoint_interval stepped.navigate interventions.action interventions.share
     interventions.strength interventions.firing interventions.least_spikes replay.time controls.sweeps
-    controls.guidance"""
+    controls.guidance world.apparatus.traced world.values trials.values"""
 OF_EVERY_PHASE = ("kind", "silence", "silence_share", "hide_objects", "learn", "circuit")
 
 
@@ -223,7 +253,7 @@ def test_each_setting_changes_the_run(key, simulate):
 
 
 def test_each_setting_of_the_circuit_is_read(monkeypatch, tmp_path):
-    """By the building or the running of a circuit with walls, or of one with rooms."""
+    """By the building or the running of a circuit with walls, with rooms, or with barriers."""
     read, plain = set(), Section.__getattribute__
 
     def noting(self, name):
@@ -235,10 +265,12 @@ def test_each_setting_of_the_circuit_is_read(monkeypatch, tmp_path):
     phases += [{"kind": "rest", "time": 1.2}, {"kind": "sleep", "time": 0.1}]
     phases += [{"kind": "probe", "count": 1, "time": 0.2, "from_goal": 0.1, "from_path": 0}]
     walls = load_experiment("forage", small | {"world.walls": [0.1], "phases": phases})
-    rooms = load_experiment("forage", small | {"world.rooms": 2, "phases": [{"kind": "rest", "time": 0.1}]})
+    small["phases"] = [{"kind": "rest", "time": 0.1}]
+    rooms = load_experiment("forage", small | {"world.rooms": 2})
+    maze = load_experiment("forage", small | {"world.barriers": [[[0, 0.25], [0.1, 0.25]]]})
     monkeypatch.setattr("neuromodel.settings.loading.idle_settings", lambda _: {})  # It looks at them all.
     monkeypatch.setattr(Section, "__getattribute__", noting)
-    for number, experiment in enumerate((walls, rooms)):
+    for number, experiment in enumerate((walls, rooms, maze)):
         nm.simulate(experiment, tmp_path / f"{number}.h5", progress=silent)
     tables = [CircuitSettings, *(type(table) for _, table in CircuitSettings() if isinstance(table, Section))]
     assert {(table, name) for table in tables for name in table.model_fields} - read == set()

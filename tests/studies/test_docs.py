@@ -26,8 +26,10 @@ def test_each_table_belongs_to_a_section_and_is_shown_once():
     sections = {f"{name}-{section.name}" for name in STUDIES for section in load_study(name).sections}
     shown = re.findall(r'^--8<-- "docs/tables/([\w-]+)\.md', "\n".join(PAGES.values()), re.MULTILINE)
     assert sorted(shown) == sorted(TABLES)
-    assert TABLES.keys() <= sections
-    assert {name for name in sections if name.startswith(("paper", "circuit", "claims"))} <= TABLES.keys()
+    assert TABLES.keys() <= sections | {"score"}
+    assert {
+        name for name in sections if name.startswith(("paper", "circuit", "claims", "mazes"))
+    } <= TABLES.keys()
 
 
 def test_a_table_says_what_wrote_it():
