@@ -148,7 +148,7 @@ def frames(
         axes.title.set_fontsize(10)
         # The square root keeps the resting bump visible beside the far stronger one of replay.
         scaled = np.sqrt(activity / activity.max(initial=1e-9)).reshape(lattice).transpose(0, 2, 1)
-        for wall in axes.lines[: len(view.layout.arena.walls)]:
+        for wall in (*axes.lines[: len(view.layout.arena.walls)], *axes.collections):
             wall.set_color("white")
         image = axes.imshow(scaled[0], "magma", origin="lower", extent=extent(run.arena), vmin=0, vmax=1)
         (marker,) = axes.plot([], [], "o", markerfacecolor="none", markeredgecolor="cyan", markeredgewidth=2)
@@ -160,7 +160,8 @@ def frames(
         for axes, image, marker, scaled in panels:
             image.set_data(scaled[index])
             marker.set_data(*(run.imagined if replaying else run.behaviour).at([time]).T)
-            for artist in (image, *axes.texts, *axes.lines):  # Far faster than drawing the figure again.
+            # Far faster than drawing the figure again.
+            for artist in (image, *axes.collections, *axes.texts, *axes.lines):
                 axes.draw_artist(artist)
         label = f"{1000 * (time - start):+.0f} ms, {'replay' if replaying else 'rest'}"
         yield label, np.asarray(canvas.buffer_rgba())

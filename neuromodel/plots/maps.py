@@ -160,7 +160,7 @@ def grid_maps(view: View, maps: Mapping[str, RateMaps]) -> Figure:
         view.draw_rates(axes[2 * index], module.rates[0], f"{100 * spacing:.0f} cm module, ")
         correlations = autocorrelogram(module.rates[0])
         # A grid needs room for a ring of six fields before its score means anything.
-        fits = spacing < 0.6 * run.arena.size.min()
+        fits = spacing < 0.6 * run.arena.size.min() and not run.arena.narrower_than(spacing)
         title = f"gridness {grid_score(correlations).gridness:.2f}" if fits else "too wide to score"
         axes[2 * index + 1].imshow(correlations, origin="lower", cmap="RdBu_r", vmin=-1, vmax=1)
         axes[2 * index + 1].set_title(title, fontsize="small")

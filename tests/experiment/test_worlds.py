@@ -182,7 +182,7 @@ def test_defaults_follow_the_arena_unless_they_are_set():
         ({}, [{"kind": "probe", "starts": [[2, 2]]}], "outside the arena"),
         ({"absent": ["goal"]}, [TO_GOAL], "not in room 0"),
         ({"absent": ["goal"]}, [{"kind": "probe"}], "there is no goal"),
-        ({"walls": [WALL], "rooms": 2}, [TO_GOAL], "either 'walls' or"),
+        ({"walls": [WALL], "rooms": 2}, [TO_GOAL], "takes no 'walls'"),
         ({"walls": WALL}, [TO_GOAL], r"\[\[x, y\], \[x, y\]\]"),
         ({"walls": [2.0]}, [TO_GOAL], "does not fit"),
         ({"walls": [0.3] * 5}, [TO_GOAL], "at most 4"),

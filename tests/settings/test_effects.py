@@ -108,7 +108,7 @@ ARMS = MAZE | {
     "world.apparatus": {"nodes": {"a": [0, 0], "b": [1, 0], "c": [1, 1]}, "arms": [["a", "b", "c"]]}
 }
 TRIALS = {"agent": "abstract", "phases": [{"kind": "trials", "count": 2, "targets": ["goal", "well"]}]}
-TRIALS |= {"trials.time": 2, "trials.pause": 2, "world.wells": [[0.2, 0.2], [0.8, 0.8]]}
+TRIALS |= {"trials.time": 2, "trials.pause": 2, "world.wells": [[0.2, 0.2], [0.8, 0.8], [0.2, 0.8]]}
 BARRIERS = {"agent": "abstract", "world.barriers": [WALL, [[0.5, 0.1], [0.5, 0.3]]]}
 BARRIERS["phases"] = [{"kind": "change", "object": "barriers"}]
 EFFECTS = {
