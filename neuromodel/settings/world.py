@@ -173,14 +173,10 @@ class World(Section):
 
     def _marked(self, text: str, side: float) -> World:
         """With the goal and the start where the apparatus's map has them, unless they are set."""
-        drawing = read_floor(text)
+        drawing, names = read_floor(text), {"R": "goal", "S": "start"}
         points = {
-            {"R": "goal", "S": "start"}[mark]: (
-                round(side * (across + 0.5), 9),
-                round(side * (rows - down - 0.5), 9),
-            )
+            names[mark]: (round(side * (across + 0.5), 9), round(side * (drawing.shape[0] - down - 0.5), 9))
             for mark, (down, across) in drawing.marks.items()
-            for rows in drawing.shape[:1]
         }
         return self.model_copy(update={k: point for k, point in points.items() if not getattr(self, k)})
 

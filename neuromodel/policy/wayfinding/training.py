@@ -79,12 +79,7 @@ def train(
     steps: int = STEPS,
 ) -> Weights:
     """The weights of one column."""
-    return fit(np.vstack([examples(rng) for _ in range(worlds)]), rng, progress, steps)
-
-
-def fit(
-    rows: Floats, rng: np.random.Generator, progress: Callable[[range], Iterable[int]], steps: int
-) -> Weights:
+    rows = np.vstack([examples(rng) for _ in range(worlds)])
     # Most examples are easy. Those that lead away from the goal come more often.
     rows = np.repeat(rows, 1 + ((rows[:, :2] * rows[:, 4:6]).sum(axis=1) < 0), axis=0)
     noise = jax.numpy.asarray(SPIKE_NOISE * rng.standard_normal(NOISE_SAMPLES, np.float32))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -48,20 +49,10 @@ class Scorecard:
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each theory and finding, as in ``results.csv``."""
-        rows = [
-            [
-                theory,
-                f.name,
-                f.status,
-                f.quantity,
-                *f.agreeing,
-                *astuple(found or Estimate(np.nan)),
-                f.verdict(found),
-            ]
-            for theory, own in self.estimates.items()
-            for f in FINDINGS
-            for found in [own.get(f.name)]
-        ]
+        rows = []
+        for (theory, own), f in product(self.estimates.items(), FINDINGS):
+            found, verdict = own.get(f.name, Estimate(np.nan)), f.verdict(own.get(f.name))
+            rows.append([theory, f.name, f.status, f.quantity, *f.agreeing, *astuple(found), verdict])
         columns = "theory name status quantity agrees_from agrees_to value low high verdict"
         return pd.DataFrame(rows, columns=columns.split())
 
