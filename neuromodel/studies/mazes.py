@@ -21,11 +21,11 @@ from neuromodel.studies.rows import Row
 from neuromodel.studies.study import Condition, Section, Study, Trials
 
 JUDGED = {
-    "linear-track": ("Laps of the linear track", "≥ 95"),
-    "t-maze": ("T-maze trials, from the second after each change", "≥ 85"),
-    "w-maze": ("W-maze trials to the goal's arm, from the second after each change", "≥ 85"),
-    "barriers": ("Trials among barriers whose start is blocked", "≥ 85"),
-    "home-away": ("Home trials in the open field, from the third", "≥ 85"),
+    "linear-track": ("Linear track: every lap", "≥ 95"),
+    "t-maze": ("T-maze: from the second trial after each change", "≥ 85"),
+    "w-maze": ("W-maze: to the goal's arm, from the second trial after each change", "≥ 85"),
+    "barriers": ("Barriers: Home trials whose start is blocked, from the second", "≥ 85"),
+    "home-away": ("Open field: Home trials, from the third", "≥ 85"),
 }
 SHAPES: dict[str, dict[str, Any]] = {
     "a circle of 1 m": {"world.apparatus.diameter": 1.0},
@@ -53,7 +53,7 @@ def successes(run: Run, preset: str) -> Bools:
 def tasks(trials: Trials) -> Iterator[Row]:
     for preset, (name, target) in JUDGED.items():
         run = trials.run(preset, record=DECODED)
-        yield Row(f"{name} that succeed (%)", successes(run, preset), "percent", target, label=preset)
+        yield Row(f"{name} (% that succeed)", successes(run, preset), "percent", target, label=preset)
 
 
 def track(trials: Trials) -> Iterator[Row]:
