@@ -31,6 +31,8 @@ class Scorecard:
 
     estimates: Mapping[str, Mapping[str, Estimate]]
     """By theory, the scored model first, and then by the name of each finding that it models."""
+    matched: Mapping[str, Estimate]
+    """The model's on the rivals' seeds alone, since seeds differ too."""
     seeds: int
     rival_seeds: int
     settings: Mapping[str, Any]
@@ -68,9 +70,10 @@ class Scorecard:
         )
 
     def apart(self, finding: Finding) -> list[str]:
-        """The rivals whose interval does not meet the model's."""
-        own, *rivals = (found.get(finding.name, Estimate(np.nan)) for found in self.estimates.values())
+        """The rivals whose interval does not meet the model's on the same seeds."""
         names = list(self.estimates)[1:]
+        every = self.matched, *(self.estimates[name] for name in names)
+        own, *rivals = (found.get(finding.name, Estimate(np.nan)) for found in every)
         return [
             name for name, one in zip(names, rivals, strict=True) if one.high < own.low or one.low > own.high
         ]

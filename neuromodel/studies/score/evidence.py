@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from neuromodel._util.arrays import Floats
-from neuromodel._util.spans import difference
 from neuromodel.io.recording import Lfp, Recording, Spikes
-from neuromodel.measures.lfp.gate import theta_gate
+from neuromodel.measures.lfp.filters import lasting
 from neuromodel.measures.lfp.ripples import Ripples, find_ripples, ripple_fault
 from neuromodel.measures.replay.detection import Replays, find_replay
 from neuromodel.measures.replay.motion import Motion
@@ -17,6 +16,8 @@ from neuromodel.settings.analysis import Analysis
 
 ANALYSIS = Analysis(surrogates=20)
 """The defaults, but for few surrogates. Those only give the false-positive rate, which no finding uses."""
+SETTLING = 1.5
+"""Seconds of a stop in which no ripple is looked for."""
 
 
 class Lacking(Exception):
@@ -44,11 +45,8 @@ class Evidence:
 
     @cached_property
     def quiet(self) -> Floats:
-        """Still and not in theta, as for a candidate. Theta's own fast waves would pass for ripples."""
-        motion = self.motion
-        return difference(
-            motion.still, theta_gate(self.recording, motion.running, motion.still, ANALYSIS.theta).spans
-        )
+        """Each stop but for its start, where theta goes on, whose fast waves pass for ripples."""
+        return lasting(self.motion.still + np.array([SETTLING, 0]), 1e-3)
 
     @cached_property
     def cells(self) -> Spikes:

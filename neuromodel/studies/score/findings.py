@@ -76,12 +76,13 @@ class Finding:
 
 
 GIRI, MALLORY = "Giri et al. 2024", "Mallory et al. 2025"
+EITHER = [[0], [100]]
 RECORDED = "computed from public recordings of rats"
 
 # fmt: off
 FINDINGS = (
     Finding("Ripple rate", "0.5 Hz in awake rest", GIRI, "fitted",
-            "field", signals.ripple_rate, "Hz, in stops", (0.25, 1), truediv, 2),
+            "field", signals.ripple_rate, "Hz, in stops", (0.25, 1), truediv, 2, [[1, 1]]),
     Finding("Ripple frequency", "153 Hz, with quartiles of 136 and 172", GIRI, "fitted",
             "field", signals.ripple_frequency, "Hz", (136, 172)),
     Finding("Ripple duration", "109 ms on average", GIRI, "fitted",
@@ -103,11 +104,11 @@ FINDINGS = (
     Finding("Theta sweeps alternate sides", "they do", "Vollan et al. 2025", "predicted",
             "field", signals.alternation, "% of pairs that alternate", (55, inf)),
     Finding("Forward and reverse replay", "54% forward", MALLORY, "predicted",
-            "track", content.forward_share, "% forward", (40, 68)),
+            "track", content.forward_share, "% forward", (40, 68), contrary=EITHER),
     Finding("The path just taken is avoided", "79% forward in a stop's first 3 s, then 40%", MALLORY,
             "predicted", "track", content.avoidance, "fall in % forward", (15, inf), _difference),
     Finding("Events that are trajectories", "23% by the classic criteria", "Krause & Drugowitsch 2022",
-            "predicted", "field", content.trajectories, "% of candidates", (11, 46)),
+            "predicted", "field", content.trajectories, "% of candidates", (11, 46), contrary=EITHER),
     Finding("Replay is more diffusive in sleep", "exponent 0.78 awake, 0.68 asleep", "Ji et al. 2026",
             "predicted", "field", content.diffusion, "fall in the exponent", (0.03, inf), _difference, 2),
     Finding("Replay jumps with slow gamma", "it does", "Pfeiffer & Foster 2015", "predicted",

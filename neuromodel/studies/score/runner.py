@@ -7,6 +7,7 @@ from typing import Any
 
 from neuromodel._util.errors import NeuromodelError
 from neuromodel._util.progress import Progress, progress_bars
+from neuromodel.measures.intervals import Estimate
 from neuromodel.simulation import check
 from neuromodel.studies.jobs import jobs_of
 from neuromodel.studies.score import tasks
@@ -84,13 +85,17 @@ def run_score(
                 for health in kept["runs"].values()
                 for fault in health or ()
             ]
-        estimates = {
-            theory: {f.name: f.estimate(own[f.name]) for f in FINDINGS if f.name in own}
-            for theory, own in units.items()
-        }
-        card = Scorecard(estimates, len(given) or seeds, rival_seeds, settings, problems, Path(output))
+        estimates = {theory: _estimates(own) for theory, own in units.items()}
+        matched = _estimates(units[first], None if given else rival_seeds)
+        card = Scorecard(
+            estimates, matched, len(given) or seeds, rival_seeds, settings, problems, Path(output)
+        )
         write_card(card)
     return card
+
+
+def _estimates(units: Mapping[str, list[Any]], seeds: int | None = None) -> dict[str, Estimate]:
+    return {f.name: f.estimate(units[f.name][:seeds]) for f in FINDINGS if f.name in units}
 
 
 def _check(settings: Mapping[str, Any]) -> None:
