@@ -65,8 +65,8 @@ class Scorecard:
         ]
         counts = Counter(own["verdict"])
         return (
-            f"of {len(own)} predictions, {counts['agrees']} agree, {counts['differs']} differ, "
-            f"{counts['cannot tell']} cannot be told and {counts['not modelled']} are not modelled"
+            f"agrees on {counts['agrees']} of {len(own)} predictions and differs on {counts['differs']}; "
+            f"cannot tell {counts['cannot tell']}, not modelled {counts['not modelled']}"
         )
 
     def apart(self, finding: Finding) -> list[str]:
@@ -150,6 +150,8 @@ def _plot(card: Scorecard, finding: Finding) -> Figure:
             axes.plot([found.low, found.high], [row, row], color=colour, linewidth=1 if row else 2)
             axes.plot(found.value, row, "o", color=colour, markersize=3 if row else 5)
             values += [found.value, *(end for end in (found.low, found.high) if np.isfinite(end) and not row)]
+    if same := card.matched.get(finding.name) if card.rival_seeds else None:
+        axes.plot([same.low, same.high], [0.4, 0.4], color=GRID, alpha=0.4, linewidth=2)
     margin = 0.2 * (np.ptp(values) or 1)
     limits = min(values) - margin, max(values) + margin
     axes.axvspan(*np.clip(finding.agreeing, *limits), color=CONJUNCTIVE, alpha=0.18, linewidth=0)
