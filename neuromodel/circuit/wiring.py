@@ -9,8 +9,9 @@ WIDE = 0.7
 """The cosine of about 45°."""
 
 
-def link(group: b2.NeuronGroup, source: b2.NeuronGroup, index: str, *names: str) -> None:
-    """Let each cell read the named variables from the unit of ``source`` that its ``index`` gives."""
+def link(group: b2.NeuronGroup, source: b2.NeuronGroup, index: str | None, *names: str) -> None:
+    """Let each cell read the named variables from the unit of ``source`` that its ``index`` gives. A source
+    of one unit needs none."""
     for name in names:
         setattr(group, name, b2.linked_var(source, name, index=index))
 

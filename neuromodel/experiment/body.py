@@ -200,10 +200,9 @@ class Body:
             doing = now.own_label or LABELS.get(mode, self._activity)
             acting = interventions.acting(self.experiment.interventions, self._triggers, self, doing)
         may_learn = self.experiment.controls.latent or bool(np.isfinite(self.known.seen[-1, 0, 0]))
-        if (
-            key := (mode, clear, carried, acting, may_learn, self.errand.target, self.errand.free)
-        ) not in self._conditions:
-            self._conditions[key] = self._condition(*key[:5])
+        key = mode, clear, carried, acting, may_learn, self.errand.target, self.errand.free
+        if key not in self._conditions:
+            self._conditions[key] = self._condition(mode, clear, carried, acting, may_learn)
         action = self.agent.step(senses, self._conditions[key])
         if action.state is Mode.REPLAY:
             self._follow_replay(action, carried, leg)

@@ -14,7 +14,7 @@ from neuromodel.circuit.part import Part
 from neuromodel.circuit.populations.choice import TARGETS
 from neuromodel.circuit.populations.policy import response
 from neuromodel.circuit.states import BrainState
-from neuromodel.circuit.wiring import rectified
+from neuromodel.circuit.wiring import link, rectified
 from neuromodel.experiment.agent import Senses
 from neuromodel.policy.wayfinding.network import HABIT_TIME, SCALES
 
@@ -129,7 +129,7 @@ class Aim(Part):
         drive = settings.lure_drive * self.g_leak
         lure = self.neurons("lure", LURE, self.settings.boundary, drive=drive, width=LURE_WIDTH)
         lure.field_x, lure.field_y = self._lures.T
-        self.reach(lure, "lured_x", "lured_y", "steering")
+        link(lure, inputs, None, "lured_x", "lured_y", "steering")
         self._pooled("luring", lure, self._lures, FROM_LURE)
         code = "moved_x_post += preferred_x; moved_y_post += preferred_y"
         self._pooled("habit", circuit.motor.cells, circuit.motor.directions, code)
@@ -140,7 +140,7 @@ class Aim(Part):
 
         membrane = circuit.calibrated.membrane
         omission = self.neurons("omission", OMISSION, 0.01, rheobase=response(membrane)[0] * self.g_leak)
-        self.reach(omission, "doubt", "given_up")
+        link(omission, inputs, None, "doubt", "given_up")
         self.converge("giving_up", omission, inputs, "given_up_post += 0.5*(2 - given_up_post)")
 
     def _pooled(self, name: str, source: b2.NeuronGroup, vectors: Floats, code: str) -> None:
@@ -150,10 +150,10 @@ class Aim(Part):
     def _from_targets(self) -> None:
         """Among rooms, the cells of the choice open the synapses, in place of the task."""
         circuit, vector_cells = self.circuit, self.circuit.vector_cells
-        self._names = list(TARGETS) if circuit.choice else circuit.objects
-        task = self.pool("task", len(self._names), "chosen : 1")
+        names = list(TARGETS) if circuit.choice else circuit.objects
+        task = self.pool("task", len(names), "chosen : 1")
         self._chosen = self.drive(task, "chosen")["chosen"]
-        cells = np.concatenate([circuit.populations[f"{name}_vector"].indices for name in self._names])
+        cells = np.concatenate([circuit.populations[f"{name}_vector"].indices for name in names])
         synapses = self.connect(
             "aiming",
             vector_cells.cells,
@@ -164,17 +164,12 @@ class Aim(Part):
             on_pre=FROM_TARGET,
             namespace={"close": CLOSE * circuit.reach},
         )
-        synapses.preferred_x, synapses.preferred_y = np.tile(vector_cells.vectors.T, len(self._names))
-        synapses.option = np.repeat(np.arange(len(self._names)), vector_cells.size)
+        synapses.preferred_x, synapses.preferred_y = np.tile(vector_cells.vectors.T, len(names))
+        synapses.option = np.repeat(np.arange(len(names)), vector_cells.size)
         synapses.variables.add_reference(
             "chosen", circuit.choice.cells if circuit.choice else task, index="option"
         )
         circuit.rhythms.reach(synapses, "listening")
-
-    def reach(self, group: b2.NeuronGroup, *names: str) -> None:
-        """Let a group read some of the pooled synapses."""
-        for name in names:
-            setattr(group, name, b2.linked_var(self.inputs, name))
 
     def enter(self, state: BrainState) -> None:
         self._live["steering"][:] = state.steering

@@ -1,8 +1,8 @@
 """Boundary-vector cells: each fires when a wall or border lies at one distance in one direction.
 
 While the animal explores they sense it, and each place cell's synapses learn what they sensed in its field.
-In replay the place cells alone fire them. Long sight adds cells for other distances, which only the policy
-reads.
+In replay the place cells fire them. Long sight adds cells for other distances, which only the policy and its
+aim read, and lets what is sensed linger into the start of a replay.
 """
 
 import brian2 as b2

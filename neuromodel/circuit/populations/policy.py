@@ -73,15 +73,7 @@ class LearnedRoute(ObjectPart):
 
     def build(self) -> None:
         self._weights, copies = shipped_weights(), self._copies
-        rheobase, gain = response(self.circuit.calibrated.membrane)
-        self.cells = self.neurons(
-            "route",
-            CELLS,
-            MEMBRANE_TIME,
-            rheobase=rheobase * self.g_leak,
-            gain=gain * self.g_leak,
-            tau_synapse=SYNAPSE_TIME * b2.second,
-        )
+        self.cells = policy_cells(self, CELLS)
         self._blocks = {
             name: np.flatnonzero(self.layer == index).reshape(copies[name], -1)
             for index, name in enumerate(WIDTHS)
@@ -156,6 +148,19 @@ class LearnedRoute(ObjectPart):
             on_pre="from_layers_post += w",
         )
         synapses.w = weights / (UNIT_RATE * SYNAPSE_TIME)
+
+
+def policy_cells(part: Part, equations: str) -> b2.NeuronGroup:
+    """With the time constants and the rate curve for which a policy's weights were trained."""
+    rheobase, gain = response(part.circuit.calibrated.membrane)
+    return part.neurons(
+        "route",
+        equations,
+        MEMBRANE_TIME,
+        rheobase=rheobase * part.g_leak,
+        gain=gain * part.g_leak,
+        tau_synapse=SYNAPSE_TIME * b2.second,
+    )
 
 
 def to_motor(part: Part, cells: b2.NeuronGroup, last: Ints, headings: Floats) -> None:

@@ -12,6 +12,7 @@ import brian2 as b2
 
 from neuromodel.circuit.part import Part
 from neuromodel.circuit.states import BrainState
+from neuromodel.circuit.wiring import link
 from neuromodel.experiment.agent import MOVING, REPLAYING, Mode, Senses
 
 SYNAPSES = """
@@ -147,8 +148,7 @@ class Ripples(Part):
 
     def reach(self, group: b2.NeuronGroup, *names: str) -> None:
         """Let a group read some of the pooled synapses, such as ``sharp_wave`` and ``basket_rate``."""
-        for name in names:
-            setattr(group, name, b2.linked_var(self.inputs, name))
+        link(group, self.inputs, None, *names)
 
     def sense(self, senses: Senses, state: BrainState) -> None:
         ca3 = self.settings.ca3

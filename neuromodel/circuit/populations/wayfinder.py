@@ -6,11 +6,11 @@ import numpy as np
 
 from neuromodel._util.arrays import Floats, Ints
 from neuromodel.circuit.part import Part
-from neuromodel.circuit.populations.policy import response, to_motor
+from neuromodel.circuit.populations.policy import policy_cells, to_motor
 from neuromodel.circuit.states import BrainState
-from neuromodel.circuit.wiring import all_pairs, rectified
+from neuromodel.circuit.wiring import all_pairs, link, rectified
 from neuromodel.experiment.agent import Senses
-from neuromodel.policy.spiking.network import MEMBRANE_TIME, SYNAPSE_TIME, UNIT_RATE
+from neuromodel.policy.spiking.network import SYNAPSE_TIME, UNIT_RATE
 from neuromodel.policy.wayfinding.network import BOUNDARY_RATE, CHANNELS, COLUMNS, shipped_weights
 
 AIMS = [f"{name}_{axis}" for name in ("near", "far", "habit") for axis in "xy"]
@@ -34,18 +34,10 @@ class Wayfinder(Part):
     def build(self) -> None:
         circuit, weights = self.circuit, shipped_weights()
         assert circuit.aim
-        rheobase, gain = response(circuit.calibrated.membrane)
-        self.cells = self.neurons(
-            "route",
-            CELLS,
-            MEMBRANE_TIME,
-            rheobase=rheobase * self.g_leak,
-            gain=gain * self.g_leak,
-            tau_synapse=SYNAPSE_TIME * b2.second,
-        )
+        self.cells = policy_cells(self, CELLS)
         first, second = (np.flatnonzero(self.layer == index) for index in range(len(CHANNELS)))
         self.cells.bias = np.concatenate([weights[f"{name}_bias"] for name in CHANNELS])
-        circuit.aim.reach(self.cells, "aiming", *AIMS)
+        link(self.cells, circuit.aim.inputs, None, "aiming", *AIMS)
         for name, own in zip(AIMS, weights["vectors"], strict=True):
             setattr(self.cells, f"{name}_weight", np.pad(own, (0, len(second))))
         sight = weights["boundaries"][circuit.boundary.tunings] / BOUNDARY_RATE

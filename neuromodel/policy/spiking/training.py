@@ -100,16 +100,25 @@ def train(
 ) -> Weights:
     prepared = [(_prepare(lesson, rng), lesson.batch) for lesson in lessons]
     noise = jax.numpy.asarray(SPIKE_NOISE * rng.standard_normal(NOISE_SAMPLES, np.float32))
-    weights, optimiser = _initial_weights(rng), _optimiser(steps)
+
+    def draw() -> tuple[Any, ...]:
+        batches = [_batch(rows, count, rng) for rows, count in prepared]
+        return batches, noise, rng.integers(NOISE_SAMPLES // 2, size=len(WIDTHS) * len(lessons))
+
+    return descend(_loss, _initial_weights(rng), _optimiser(steps), (draw() for _ in progress(range(steps))))
+
+
+def descend(
+    loss: Callable[..., Any], weights: Weights, optimiser: Any, draws: Iterable[tuple[Any, ...]]
+) -> Weights:
+    """One step for each draw, which holds what the loss takes after the weights."""
     moments = optimiser.init(weights)
 
     @jax.jit
     def update(weights: Weights, moments: Any, *inputs: Any) -> tuple[Weights, Any]:
-        change, moments = optimiser.update(jax.grad(_loss)(weights, *inputs), moments, weights)
+        change, moments = optimiser.update(jax.grad(loss)(weights, *inputs), moments, weights)
         return optax.apply_updates(weights, change), moments
 
-    for _ in progress(range(steps)):
-        batches = [_batch(rows, count, rng) for rows, count in prepared]
-        starts = rng.integers(NOISE_SAMPLES // 2, size=len(WIDTHS) * len(lessons))
-        weights, moments = update(weights, moments, batches, noise, starts)
+    for inputs in draws:
+        weights, moments = update(weights, moments, *inputs)
     return {name: np.array(values) for name, values in weights.items()}

@@ -8,7 +8,7 @@ import numpy as np
 from neuromodel._util.arrays import Floats
 from neuromodel.policy.network import Weights
 from neuromodel.policy.spiking.network import activity
-from neuromodel.policy.spiking.training import NOISE_SAMPLES, RATE_COST, SPIKE_NOISE
+from neuromodel.policy.spiking.training import NOISE_SAMPLES, RATE_COST, SPIKE_NOISE, descend
 from neuromodel.policy.training import heading_loss, jax, optax
 from neuromodel.policy.wayfinding.network import CHANNELS, COLUMNS, SCALES, forward, inputs, spread
 from neuromodel.policy.wayfinding.teacher import examples
@@ -86,15 +86,9 @@ def train(
     optimiser = optax.adamw(
         lambda step: 0.004 * jax.numpy.minimum((step + 1) / 100, 1 - step / steps), b2=0.99
     )
-    weights = _initial_weights(rng)
-    moments = optimiser.init(weights)
 
-    @jax.jit
-    def update(weights: Weights, moments: Any, *batch: Any) -> tuple[Weights, Any]:
-        change, moments = optimiser.update(jax.grad(_loss)(weights, *batch), moments, weights)
-        return optax.apply_updates(weights, change), moments
-
-    for _ in progress(range(steps)):
+    def draw() -> tuple[Any, ...]:
         starts = rng.integers(NOISE_SAMPLES // 2, size=len(CHANNELS) + 1)
-        weights, moments = update(weights, moments, *_batch(rows, rng), noise, starts)
-    return {name: np.array(values) for name, values in weights.items()}
+        return *_batch(rows, rng), noise, starts
+
+    return descend(_loss, _initial_weights(rng), optimiser, (draw() for _ in progress(range(steps))))
